@@ -1,0 +1,1 @@
+# libfirn and the firn command.
