@@ -1,0 +1,313 @@
+#include "wire/json_write.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "wire/decimal.h"
+
+enum {
+    BUFFER_BYTES = 32000,
+    SCALAR_BYTES = 32, /* room for any number, escape or group of base64 */
+};
+
+struct writer {
+    char *next;
+    json_sink *sink;
+    void *context;
+    char buffer[BUFFER_BYTES];
+};
+
+static void write_message(struct writer *writer, const ProtobufCMessage *message);
+
+static void flush(struct writer *writer)
+{
+    writer->sink(writer->context,
+                 (struct text){writer->buffer, (size_t)(writer->next - writer->buffer)});
+    writer->next = writer->buffer;
+}
+
+/* Where `size` more bytes, at most BUFFER_BYTES, can go. */
+static inline char *room(struct writer *writer, size_t size)
+{
+    if (size > (size_t)(writer->buffer + BUFFER_BYTES - writer->next)) {
+        flush(writer);
+    }
+    return writer->next;
+}
+
+static inline void put(struct writer *writer, char c)
+{
+    char *out = room(writer, 1);
+    *out = c;
+    writer->next = out + 1;
+}
+
+static inline void put_short(struct writer *writer, struct text text)
+{
+    writer->next = mempcpy(room(writer, text.size), text.data, text.size);
+}
+
+/* Whether eight bytes are all ASCII that JSON takes as it is. A byte's top bit comes on if it is
+ * not ASCII, or if subtracting from it borrows: it is below a space, a quote or a backslash. */
+static inline bool is_plain(uint64_t word)
+{
+    const uint64_t each = 0x0101010101010101U;
+    uint64_t flags =
+        word | (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+    return (flags & each * 0x80) == 0;
+}
+
+static inline bool copy_if_plain(char *out, const char *in)
+{
+    uint64_t word;
+    memcpy(&word, in, sizeof word);
+    memcpy(out, &word, sizeof word);
+    return is_plain(word);
+}
+
+/* The way that nearly every ID takes. If it returns false, nothing was written. */
+static inline bool write_plain_string(struct writer *writer, struct text text)
+{
+    if (text.size < 8 || text.size > BUFFER_BYTES - 2) {
+        return false;
+    }
+    char *out = room(writer, text.size + 2);
+    *out++ = '"';
+    size_t last = text.size - 8;
+    bool plain = copy_if_plain(out + last, text.data + last);
+    for (size_t i = 0; i < last; i += 8) {
+        plain &= copy_if_plain(out + i, text.data + i);
+    }
+    if (plain) {
+        out[text.size] = '"';
+        writer->next = out + text.size + 1;
+    }
+    return plain;
+}
+
+static void write_escaped_string(struct writer *writer, struct text text)
+{
+    put(writer, '"');
+    for (size_t i = 0; i < text.size;) {
+        char *out = room(writer, SCALAR_BYTES);
+        unsigned char c = (unsigned char)text.data[i];
+        size_t size =
+            c < 0x80 ? 1 : text_character_size((struct text){&text.data[i], text.size - i});
+        if (size == 0 || c < ' ') {
+            out += snprintf(out, SCALAR_BYTES, "\\u%04x", size == 0 ? 0xFFFDU : c);
+            i++;
+        } else if (c == '"' || c == '\\') {
+            *out++ = '\\';
+            *out++ = text.data[i++];
+        } else {
+            while (size-- > 0) {
+                *out++ = text.data[i++];
+            }
+        }
+        writer->next = out;
+    }
+    put(writer, '"');
+}
+
+static inline void write_string(struct writer *writer, const char *string)
+{
+    struct text text = {string, string ? strlen(string) : 0};
+    if (!write_plain_string(writer, text)) {
+        write_escaped_string(writer, text);
+    }
+}
+
+static void write_base64(struct writer *writer, const ProtobufCBinaryData *bytes)
+{
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    put(writer, '"');
+    for (size_t i = 0; i < bytes->len; i += 3) {
+        const uint8_t *in = bytes->data + i;
+        size_t left = bytes->len - i;
+        uint32_t bits =
+            (uint32_t)(in[0] << 16 | (left > 1 ? in[1] << 8 : 0) | (left > 2 ? in[2] : 0));
+        char *out = room(writer, 4);
+        out[0] = alphabet[bits >> 18];
+        out[1] = alphabet[bits >> 12 & 63];
+        out[2] = (char)(left > 1 ? alphabet[bits >> 6 & 63] : '=');
+        out[3] = (char)(left > 2 ? alphabet[bits & 63] : '=');
+        writer->next = out + 4;
+    }
+    put(writer, '"');
+}
+
+static inline void write_number(struct writer *writer, int64_t value)
+{
+    writer->next = decimal_write_signed(room(writer, SCALAR_BYTES), value);
+}
+
+static inline void write_quoted_number(struct writer *writer, uint64_t bits, bool is_signed)
+{
+    char *out = room(writer, SCALAR_BYTES);
+    *out++ = '"';
+    out = is_signed ? decimal_write_signed(out, (int64_t)bits)
+                    : decimal_write(out, bits, decimal_width(bits));
+    *out++ = '"';
+    writer->next = out;
+}
+
+static void write_real(struct writer *writer, double value)
+{
+    if (isfinite(value)) {
+        char *out = room(writer, SCALAR_BYTES);
+        writer->next = out + snprintf(out, SCALAR_BYTES, "%.15g", value);
+    } else {
+        write_string(writer, isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+    }
+}
+
+const char *json_enum_name(const ProtobufCEnumDescriptor *type, const ProtobufCEnumValue *value)
+{
+    /* The first value of an enum Foo is FOO_UNSPECIFIED, which shows what they all start with. */
+    const char *first = type->values[0].name;
+    const char *prefix_end = strrchr(first, '_');
+    size_t size = prefix_end ? (size_t)(prefix_end - first) + 1 : 0;
+    return strncmp(value->name, first, size) == 0 ? value->name + size : value->name;
+}
+
+static void write_enum(struct writer *writer, const ProtobufCEnumDescriptor *type, int number)
+{
+    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(type, number);
+    if (!value) {
+        write_number(writer, number);
+        return;
+    }
+    put(writer, '"');
+    for (const char *c = json_enum_name(type, value); *c; c++) {
+        put(writer, (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c));
+    }
+    put(writer, '"');
+}
+
+__attribute__((always_inline)) static inline void
+write_value(struct writer *writer, const ProtobufCFieldDescriptor *field, const void *value)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_INT32:
+    case PROTOBUF_C_TYPE_SINT32:
+    case PROTOBUF_C_TYPE_SFIXED32:
+        write_number(writer, *(const int32_t *)value);
+        break;
+    case PROTOBUF_C_TYPE_UINT32:
+    case PROTOBUF_C_TYPE_FIXED32:
+        write_number(writer, *(const uint32_t *)value);
+        break;
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+    case PROTOBUF_C_TYPE_SFIXED64:
+        write_quoted_number(writer, *(const uint64_t *)value, true);
+        break;
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
+        write_quoted_number(writer, *(const uint64_t *)value, false);
+        break;
+    case PROTOBUF_C_TYPE_FLOAT:
+        write_real(writer, *(const float *)value);
+        break;
+    case PROTOBUF_C_TYPE_DOUBLE:
+        write_real(writer, *(const double *)value);
+        break;
+    case PROTOBUF_C_TYPE_BOOL:
+        put_short(writer, text_of(*(const protobuf_c_boolean *)value ? "true" : "false"));
+        break;
+    case PROTOBUF_C_TYPE_ENUM:
+        write_enum(writer, field->descriptor, *(const int *)value);
+        break;
+    case PROTOBUF_C_TYPE_STRING:
+        write_string(writer, *(const char *const *)value);
+        break;
+    case PROTOBUF_C_TYPE_BYTES:
+        write_base64(writer, value);
+        break;
+    case PROTOBUF_C_TYPE_MESSAGE:
+        write_message(writer, *(const ProtobufCMessage *const *)value);
+        break;
+    }
+}
+
+size_t json_element_size(ProtobufCType type)
+{
+    switch (type) {
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+    case PROTOBUF_C_TYPE_SFIXED64:
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return sizeof(uint64_t);
+    case PROTOBUF_C_TYPE_STRING:
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return sizeof(void *);
+    case PROTOBUF_C_TYPE_BYTES:
+        return sizeof(ProtobufCBinaryData);
+    default:
+        return sizeof(uint32_t);
+    }
+}
+
+static void write_array(struct writer *writer, const ProtobufCFieldDescriptor *field,
+                        const char *elements, size_t count)
+{
+    size_t size = json_element_size(field->type);
+    put(writer, '[');
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) {
+            put(writer, ',');
+        }
+        write_value(writer, field, elements + i * size);
+    }
+    put(writer, ']');
+}
+
+static bool is_present(const ProtobufCFieldDescriptor *field, const char *base)
+{
+    if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
+        return *(const uint32_t *)(base + field->quantifier_offset) == field->id;
+    }
+    return field->type != PROTOBUF_C_TYPE_MESSAGE || field->label == PROTOBUF_C_LABEL_REPEATED ||
+           *(const void *const *)(base + field->offset);
+}
+
+static void write_message(struct writer *writer, const ProtobufCMessage *message)
+{
+    const char *base = (const char *)message;
+    const char *opening = "\"";
+    put(writer, '{');
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (!is_present(field, base)) {
+            continue;
+        }
+        put_short(writer, text_of(opening));
+        put_short(writer, text_of(field->name));
+        put_short(writer, (struct text){"\":", 2});
+        opening = ",\"";
+        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+            write_array(writer, field, *(const char *const *)(base + field->offset),
+                        *(const size_t *)(base + field->quantifier_offset));
+        } else {
+            write_value(writer, field, base + field->offset);
+        }
+    }
+    put(writer, '}');
+}
+
+void json_write(const ProtobufCMessage *message, json_sink *sink, void *context)
+{
+    /* An initializer would clear the whole buffer. */
+    struct writer writer;
+    writer.next = writer.buffer;
+    writer.sink = sink;
+    writer.context = context;
+    write_message(&writer, message);
+    flush(&writer);
+}
