@@ -1,0 +1,277 @@
+/* A batch is a table: one row per ID, one column per field. The first row is written in full and
+ * copied down, and then each column that varies gets a tight loop of its own. */
+#include "ids/render.h"
+
+#include <assert.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "ids/code.h"
+#include "ids/fields.h"
+#include "ids/uuid.h"
+#include "wire/decimal.h"
+
+enum {
+    MAX_ROWS = 512, /* stays in the cache, yet spreads the fixed cost of asking for randomness */
+    WORD_DIGITS = 8,
+    WORD_RANGE = 100000000,
+};
+
+struct column {
+    char *top;
+    size_t width, rows, stride;
+};
+
+/* The value of {seq} or {snowflake} in a span's first ID, and its growth from row to row. */
+struct series {
+    uint64_t first, step;
+};
+
+static struct series series_of(const struct template *template, const struct id_span *span)
+{
+    struct series series = {(uint64_t)span->snowflake, 1};
+    if (template->needs.number) {
+        series = (struct series){(uint64_t)span->number, (uint64_t)span->step};
+    }
+    assert(series.first <= INT64_MAX && series.step > 0);
+    return series;
+}
+
+struct id_shape render_measure(const struct template *template, const struct id_span *span)
+{
+    struct id_shape shape = {.count = span->count, .width = (uint32_t) template->fixed_bytes};
+    size_t number_width = 0;
+    if (template->widening) {
+        struct series series = series_of(template, span);
+        number_width = MAX(decimal_width(series.first), template->widening->width);
+        shape.width += (uint32_t)number_width;
+        if (decimal_width(series.first + (span->count - 1) * series.step) > number_width) {
+            uint64_t too_wide = 1;
+            for (size_t i = 0; i < number_width; i++) {
+                too_wide *= 10;
+            }
+            shape.count = (uint32_t)((too_wide - 1 - series.first) / series.step + 1);
+        }
+    }
+    for (const struct field *field = template->fields; template->user && field < template->user;
+         field++) {
+        shape.user_offset += (uint32_t)(field == template->widening ? number_width : field->width);
+    }
+    return shape;
+}
+
+/* Writes the last `size` of a word's eight digits, without a loop in the usual case. */
+static inline void put_digits(char *out, uint64_t word, size_t size)
+{
+    uint64_t digits = word >> 8 * (WORD_DIGITS - size);
+    if (size >= 4) {
+        uint32_t head = htole32((uint32_t)digits), tail = htole32((uint32_t)(word >> 32));
+        memcpy(out, &head, 4);
+        memcpy(out + size - 4, &tail, 4);
+        return;
+    }
+    for (size_t i = 0; i < size; i++) {
+        out[i] = (char)(digits >> 8 * i);
+    }
+}
+
+/* Every row already holds the first value, and seldom differs from it before the last word. */
+static void fill_series(struct column column, struct series series)
+{
+    uint64_t low = series.first % WORD_RANGE;
+    if (low + (column.rows - 1) * series.step >= WORD_RANGE) {
+        for (size_t row = 1; row < column.rows; row++) {
+            decimal_write(column.top + row * column.stride, series.first + row * series.step,
+                          column.width);
+        }
+        return;
+    }
+    size_t size = MIN(column.width, WORD_DIGITS);
+    char *out = column.top + column.width - size;
+    for (size_t row = 1; row < column.rows; row++) {
+        put_digits(out + row * column.stride, decimal_eight((uint32_t)(low + row * series.step)),
+                   size);
+    }
+}
+
+static void fill_codes(struct column column, const struct id_span *span)
+{
+    int64_t number = span->number, step = span->step, granted_ms = span->granted_ms;
+    for (size_t row = 0; row < column.rows; row++) {
+        uint32_t code = code_of(number + (int64_t)row * step, granted_ms);
+        char *out = column.top + row * column.stride;
+        out[0] = CODE_ALPHABET[code >> 15];
+        out[1] = CODE_ALPHABET[code >> 10 & 31];
+        out[2] = CODE_ALPHABET[code >> 5 & 31];
+        out[3] = CODE_ALPHABET[code & 31];
+    }
+}
+
+static void fill_random_base32(struct column column, render_random *random)
+{
+    uint8_t bytes[MAX_ROWS * FIELD_MAX_RANDOM_BYTES];
+    random(bytes, column.rows * column.width);
+    for (size_t row = 0; row < column.rows; row++) {
+        for (size_t i = 0; i < column.width; i++) {
+            column.top[row * column.stride + i] = CODE_ALPHABET[bytes[row * column.width + i] & 31];
+        }
+    }
+}
+
+/* Four digits take 32 bits, so no group is likelier than another by 3 parts in a million. */
+static void fill_random_digits(struct column column, render_random *random)
+{
+    uint32_t draws[MAX_ROWS];
+    for (size_t done = 0; done < column.width; done += 4) {
+        size_t size = MIN(column.width - done, 4);
+        random(draws, column.rows * sizeof *draws);
+        for (size_t row = 0; row < column.rows; row++) {
+            uint32_t group = (uint32_t)((uint64_t)draws[row] * 10000 >> 32);
+            put_digits(column.top + row * column.stride + done, decimal_eight(group), size);
+        }
+    }
+}
+
+static void fill_uuids(struct column column, enum token token, const struct layout *layout,
+                       const struct id_span *span, render_random *random)
+{
+    struct uuid uuids[MAX_ROWS];
+    random(uuids, column.rows * sizeof *uuids);
+    if (token == TOKEN_UUID7) {
+        uuid_stamp_v7(uuids, column.rows, layout, span->snowflake);
+    } else {
+        uuid_stamp_v4(uuids, column.rows);
+    }
+    uuid_write(uuids, column.rows, column.top, column.stride);
+}
+
+static uint64_t node_of(const struct layout *layout, int64_t snowflake)
+{
+    return (uint64_t)snowflake & ((UINT64_C(1) << fields_node_bits(layout)) - 1);
+}
+
+static uint64_t datacenter_of(const struct layout *layout, int64_t snowflake)
+{
+    if (layout->datacenter != SETTING_UNSET) {
+        return (uint64_t)layout->datacenter;
+    }
+    return node_of(layout, snowflake) >> (layout->worker_bits + layout->sequence_bits);
+}
+
+/* A span can run on from one datacenter's last slot into the next one's first. */
+static void fill_datacenters(struct column column, const struct layout *layout, int64_t snowflake)
+{
+    for (size_t row = 1; layout->datacenter == SETTING_UNSET && row < column.rows; row++) {
+        decimal_write(column.top + row * column.stride,
+                      datacenter_of(layout, snowflake + (int64_t)row), column.width);
+    }
+}
+
+/* The value of a decimal field in the span's first ID. */
+static uint64_t first_value(const struct template *template, enum token token,
+                            const struct id_span *span)
+{
+    const struct layout *layout = template->rules.layout;
+    switch (token) {
+    case TOKEN_YEAR:
+        return (uint64_t)span->date.year;
+    case TOKEN_SHORT_YEAR:
+        return (uint64_t)span->date.year % 100;
+    case TOKEN_MONTH:
+        return (uint64_t)span->date.month;
+    case TOKEN_DAY:
+        return (uint64_t)span->date.day;
+    case TOKEN_TIME:
+        return calendar_to_digits(layout_unpack(layout, span->snowflake).unix_ms +
+                                  template->rules.time_offset_ms);
+    case TOKEN_NODE:
+        return node_of(layout, span->snowflake);
+    case TOKEN_DATACENTER:
+        return datacenter_of(layout, span->snowflake);
+    case TOKEN_SNOWFLAKE:
+    case TOKEN_SEQ:
+        return series_of(template, span).first;
+    default:
+        return 0;
+    }
+}
+
+static void fill_column(const struct template *template, enum token token, struct column column,
+                        const struct id_span *span, render_random *random)
+{
+    const struct layout *layout = template->rules.layout;
+    switch (token) {
+    case TOKEN_SNOWFLAKE:
+    case TOKEN_SEQ:
+        fill_series(column, series_of(template, span));
+        break;
+    case TOKEN_NODE:
+        fill_series(column, (struct series){node_of(layout, span->snowflake), 1});
+        break;
+    case TOKEN_DATACENTER:
+        fill_datacenters(column, layout, span->snowflake);
+        break;
+    case TOKEN_CODE:
+        fill_codes(column, span);
+        break;
+    case TOKEN_RAND:
+        fill_random_base32(column, random);
+        break;
+    case TOKEN_DIGITS:
+        fill_random_digits(column, random);
+        break;
+    case TOKEN_UUID7:
+    case TOKEN_UUID4:
+        fill_uuids(column, token, layout, span, random);
+        break;
+    default:
+        break;
+    }
+}
+
+static size_t width_of(const struct template *template, const struct field *field, size_t stride)
+{
+    return field == template->widening ? stride - template->fixed_bytes : field->width;
+}
+
+static void write_table(const struct template *template, const struct id_span *span, size_t stride,
+                        render_random *random, char *out)
+{
+    const struct field *end = template->fields + template->field_count;
+    char *cell = out;
+    for (const struct field *field = template->fields; field < end; field++) {
+        size_t width = width_of(template, field, stride);
+        if (field->token == TOKEN_LITERAL) {
+            *cell = field->literal;
+        } else if (field->decimal) {
+            decimal_write(cell, first_value(template, field->token, span), width);
+        }
+        cell += width;
+    }
+    for (size_t rows = 1; rows < span->count; rows *= 2) {
+        memcpy(out + rows * stride, out, MIN(rows, span->count - rows) * stride);
+    }
+    struct column column = {.top = out, .rows = span->count, .stride = stride};
+    for (const struct field *field = template->fields; field < end; field++) {
+        column.width = width_of(template, field, stride);
+        fill_column(template, field->token, column, span, random);
+        column.top += column.width;
+    }
+}
+
+void render_write(const struct template *template, const struct id_span *span,
+                  struct id_shape shape, render_random *random, char *out)
+{
+    assert(shape.count >= 1 && shape.count <= span->count);
+    if (template->needs.snowflake) {
+        int node_bits = fields_node_bits(template->rules.layout);
+        assert(span->snowflake >> node_bits == (span->snowflake + (shape.count - 1)) >> node_bits);
+    }
+    for (uint32_t done = 0; done < shape.count; done += MAX_ROWS) {
+        struct id_span part = *span;
+        part.count = MIN(shape.count - done, MAX_ROWS);
+        part.snowflake += done;
+        part.number += done * span->step;
+        write_table(template, &part, shape.width, random, out + (size_t)done * shape.width);
+    }
+}

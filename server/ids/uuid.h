@@ -1,0 +1,34 @@
+/* UUIDs of versions 4 and 7, as RFC 9562 defines them.
+ *
+ * A version 7 UUID carries a whole Snowflake ID: its time in the timestamp, then its slot and
+ * sequence in the first bits that are free. So it is unique and ordered as that ID is. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "ids/layout.h"
+
+enum {
+    UUID_TEXT_BYTES = 36
+};
+
+/* The two halves, each in network byte order. */
+struct uuid {
+    uint64_t high, low;
+};
+
+/* Both take `count` UUIDs of random bits. The Snowflake IDs follow by 1 within one millisecond. */
+void uuid_stamp_v4(struct uuid *uuids, size_t count);
+void uuid_stamp_v7(struct uuid *uuids, size_t count, const struct layout *layout,
+                   int64_t first_snowflake);
+
+/* Writes each in lower case, with no NUL, `stride` bytes after the one before. */
+void uuid_write(const struct uuid *uuids, size_t count, char *out, size_t stride);
+
+/* Reads UUID_TEXT_BYTES bytes. False unless they are a UUID of that version. */
+bool uuid_read(const char *text, unsigned version, struct uuid *uuid);
+
+/* The parts may not fit the layout if the UUID was made elsewhere. */
+struct snowflake uuid_snowflake(struct uuid uuid, const struct layout *layout);
