@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from functools import cached_property
 
 from . import build
@@ -146,6 +147,17 @@ class Daemon(Process):
             return status if condition(status) else None
 
         return wait_for(matching, f"{self.name}: {what}", timeout, (OSError, RpcError))
+
+    def wait_fresh(self, clock=None):
+        """Waits until its IDs are stamped later than anything leased so far could reach, so that
+        it is no longer on its reserve. `clock` is Redis's, if that is a Clock."""
+        since = clock.now() if clock else time.time()
+
+        def fresh():
+            self.check()
+            return self.nng.decode(self.nng.snowflakes()[0]).unix_ms > since * 1000 + 2000
+
+        wait_for(fresh, f"{self.name} to have a lease in force", 40, (OSError, RpcError))
 
     def restart(self):
         """kill -9, start, and wait until it is ready."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -56,7 +57,7 @@ class Process:
 
     def start(self):
         assert not self.running, f"{self.name} is already running"
-        command = ["setpriv", "--pdeathsig", "KILL", *map(str, self.command)]
+        command = [shutil.which("setpriv"), "--pdeathsig", "KILL", *map(str, self.command)]
         with self.log_path.open("ab") as log:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log} | self._options
             self._child = _starter.submit(
