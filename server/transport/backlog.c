@@ -1,0 +1,17 @@
+#include "transport/backlog.h"
+
+#include "observe/log.h"
+#include "observe/metrics.h"
+
+bool backlog_is_full(size_t connection_bytes, size_t transport_bytes)
+{
+    return connection_bytes > BACKLOG_CONNECTION_BYTES ||
+           (connection_bytes > BACKLOG_SMALL_BYTES && transport_bytes > BACKLOG_TRANSPORT_BYTES);
+}
+
+void backlog_report_cut(const char *transport)
+{
+    series_add(metrics_series(METRIC_CONNECTIONS_CUT, transport, "not_reading"), 1);
+    log_warning("closed a connection that does not read its replies",
+                LOG_TEXT("transport", transport));
+}

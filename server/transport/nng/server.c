@@ -1,0 +1,164 @@
+/* The nng transport: one REP socket, its cap on connections, and its lifetime. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <nng/nng.h>
+#include <nng/protocol/reqrep0/rep.h>
+
+#include "base/memory.h"
+#include "observe/log.h"
+#include "observe/metrics.h"
+#include "transport/listener.h"
+#include "transport/nng/exchanges.h"
+#include "transport/nng/ports.h"
+#include "transport/transport.h"
+#include "wire/limits.h"
+
+enum {
+    /* Up to here an oversized request is told so. Past it, nng closes the connection unread. */
+    FRAME_BYTES = 2 * LIMIT_REQUEST_BYTES,
+    CLOSE_DEADLINE_SECONDS = 2,
+};
+
+struct server {
+    nng_socket socket;
+    struct ports *ports;
+    struct exchanges *exchanges;
+    int64_t max_connections;
+    _Atomic int64_t connections;
+    struct series *gauge;
+};
+
+/* nng sizes its pools by the host's cores, whatever the container's quota. */
+static void cap_threads(void)
+{
+#if NNG_MAJOR_VERSION == 1 && NNG_MINOR_VERSION >= 7
+    nng_init_set_parameter(NNG_INIT_MAX_TASK_THREADS, 4);
+    nng_init_set_parameter(NNG_INIT_MAX_EXPIRE_THREADS, 1);
+    nng_init_set_parameter(NNG_INIT_MAX_POLLER_THREADS, 1);
+    nng_init_set_parameter(NNG_INIT_NUM_RESOLVER_THREADS, 1);
+#endif
+}
+
+/* nng does not show a pipe's descriptor. The lowest free one says as much about how many are left.
+ */
+static int lowest_free_descriptor(void)
+{
+    int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0) {
+        return INT32_MAX;
+    }
+    close(fd);
+    return fd;
+}
+
+static bool has_room(const char *name, int64_t connections, int64_t max_connections, int fd)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const char *reason = connections >= max_connections      ? "max_connections"
+                         : (rlim_t)fd + 32 >= limit.rlim_cur ? "descriptors"
+                                                             : NULL;
+    if (reason) {
+        series_add(metrics_series(METRIC_CONNECTIONS_CUT, name, reason), 1);
+        log_warning("connection refused", LOG_TEXT("transport", name), LOG_TEXT("limit", reason));
+    }
+    return !reason;
+}
+
+static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+    (void)event;
+    struct server *server = context;
+    ports_count_arrival(server->ports, pipe);
+    series_add(server->gauge, 1);
+    if (!has_room("nng", server->connections++, server->max_connections,
+                  lowest_free_descriptor())) {
+        nng_pipe_close(pipe);
+    }
+}
+
+/* Also for a connection that was refused above. */
+static void on_disconnected(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+    (void)pipe, (void)event;
+    struct server *server = context;
+    server->connections--;
+    series_add(server->gauge, -1);
+}
+
+static void *close_and_free(void *context)
+{
+    struct server *server = context;
+    nng_close(server->socket);
+    exchanges_destroy(server->exchanges);
+    ports_destroy(server->ports);
+    free(server);
+    return NULL;
+}
+
+/* nng 1.5 can deadlock while it closes a socket, and that must not keep the daemon from exiting. */
+static void stop(void *context)
+{
+    struct server *server = context;
+    ports_stop_checking(server->ports);
+    exchanges_finish(server->exchanges);
+
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += CLOSE_DEADLINE_SECONDS;
+    pthread_t closer;
+    if (pthread_create(&closer, NULL, close_and_free, server) != 0 ||
+        pthread_timedjoin_np(closer, NULL, &deadline) != 0) {
+        log_warning("nng did not close its socket in time");
+    }
+}
+
+static bool start(struct api *api, void **result, struct error *error)
+{
+    const struct settings *settings = api_features(api)->settings;
+    *result = NULL;
+    if (settings->listen.count == 0) {
+        return true;
+    }
+    cap_threads();
+    nng_socket socket;
+    int code = nng_rep0_open(&socket);
+    if (code != 0) {
+        return error_set(error, STATUS_INTERNAL, "cannot start nng: %s", nng_strerror(code));
+    }
+    struct server *server = memory_zeroed(sizeof *server);
+    server->socket = socket;
+    server->max_connections = settings->max_connections;
+    server->gauge = metrics_series(METRIC_CONNECTIONS, "nng");
+    nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, FRAME_BYTES);
+    nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, on_connected, server);
+    nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_disconnected, server);
+    server->exchanges = exchanges_start(api, socket);
+    server->ports = ports_create(api, socket);
+    if (!ports_listen(server->ports, error)) {
+        stop(server);
+        return false;
+    }
+    *result = server;
+    return true;
+}
+
+static bool reload(void *context, struct error *error)
+{
+    struct server *server = context;
+    return ports_reload(server->ports, error);
+}
+
+/* The API itself tells nng callers to go elsewhere. Closing a listener would cut calls short. */
+static void drain(void *context)
+{
+    (void)context;
+}
+
+const struct transport_type nng_transport = {start, reload, drain, stop};
