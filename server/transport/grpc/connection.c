@@ -1,0 +1,288 @@
+#include "transport/grpc/connection.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
+#include <event2/event.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "transport/backlog.h"
+#include "transport/grpc/session.h"
+
+enum {
+    TURN_BYTES = 256 << 10,
+    WRITE_BYTES = 160 << 10, /* gathered for one write, and the most left waiting for the socket */
+    TICK_MS = 250,
+    GREETING_TICKS = 10000 / TICK_MS,
+    STALL_TICKS = BACKLOG_STALL_MS / TICK_MS,
+    /* Closing while the client still writes resets the connection, which can discard our last
+     * frames. So once a session has ended, the client gets a moment to close first. */
+    LINGER_TICKS = 2,
+};
+
+struct connection {
+    struct connections *shared;
+    LIST_ENTRY(connection) link;
+    struct bufferevent *socket;
+    struct evbuffer *unwritten;
+    bool plain, reading;
+    struct session session;
+    struct event *turn, *tick;
+    size_t held_bytes, output_bytes;
+    int idle_ticks; /* since the client last took what it was sent */
+};
+
+nghttp2_session *connection_session(struct connection *connection)
+{
+    return connection->session.http2;
+}
+
+void connection_wake(struct connection *connection)
+{
+    event_active(connection->turn, EV_TIMEOUT, 0);
+}
+
+bool connection_has_room(const struct connection *connection, size_t size)
+{
+    return !backlog_is_full(connection->held_bytes + size, connection->shared->held_bytes);
+}
+
+void connection_hold(struct connection *connection, size_t size)
+{
+    connection->held_bytes += size;
+    connection->shared->held_bytes += size;
+}
+
+void connection_release(struct connection *connection, size_t size)
+{
+    connection->held_bytes -= size;
+    connection->shared->held_bytes -= size;
+}
+
+void connection_queue_output(struct connection *connection, size_t size)
+{
+    connection->output_bytes += size;
+    connection_hold(connection, size);
+}
+
+void connection_dequeue_output(struct connection *connection, size_t size)
+{
+    connection->output_bytes -= size;
+    connection_release(connection, size);
+}
+
+void connection_note_progress(struct connection *connection)
+{
+    connection->idle_ticks = 0;
+}
+
+static void close_connection(struct connection *connection)
+{
+    LIST_REMOVE(connection, link);
+    session_release(&connection->session);
+    event_free(connection->turn);
+    event_free(connection->tick);
+    bufferevent_free(connection->socket);
+    listener_release(connection->shared->listener);
+    free(connection);
+}
+
+static void cut(struct connection *connection, const char *reason)
+{
+    listener_count_cut(connection->shared->listener, reason);
+    close_connection(connection);
+}
+
+static bool is_congested(const struct connection *connection)
+{
+    return evbuffer_get_length(connection->unwritten) >= WRITE_BYTES;
+}
+
+/* A bufferevent would first ask epoll whether it may write, which costs three more system calls.
+ * What the socket does not take at once is left to it, errors included. */
+static void write_bytes(struct connection *connection, const uint8_t *bytes, size_t size)
+{
+    ssize_t sent = 0;
+    if (size > 0 && connection->plain && evbuffer_get_length(connection->unwritten) == 0) {
+        sent = send(bufferevent_getfd(connection->socket), bytes, size, MSG_NOSIGNAL);
+        sent = sent > 0 ? sent : 0;
+    }
+    if ((size_t)sent < size) {
+        evbuffer_add(connection->unwritten, bytes + sent, size - (size_t)sent);
+    }
+}
+
+static bool send_frames(struct connection *connection)
+{
+    uint8_t gathered[WRITE_BYTES];
+    size_t size = 0;
+    ssize_t frame_size = 0;
+    const uint8_t *frame;
+    while (!is_congested(connection) &&
+           (frame_size = nghttp2_session_mem_send(connection->session.http2, &frame)) > 0) {
+        if (size + (size_t)frame_size > sizeof gathered) {
+            write_bytes(connection, gathered, size);
+            size = 0;
+        }
+        memcpy(gathered + size, frame, (size_t)frame_size);
+        size += (size_t)frame_size;
+    }
+    write_bytes(connection, gathered, size);
+    return frame_size >= 0;
+}
+
+static bool has_ended(const struct connection *connection)
+{
+    return !nghttp2_session_want_read(connection->session.http2) &&
+           !nghttp2_session_want_write(connection->session.http2);
+}
+
+static bool may_run(const struct connection *connection)
+{
+    return connection->output_bytes < TURN_BYTES && !is_congested(connection);
+}
+
+static bool has_unread(const struct connection *connection)
+{
+    return connection->output_bytes > 0 || evbuffer_get_length(connection->unwritten) > 0;
+}
+
+static void schedule(struct connection *connection)
+{
+    /* A timer, unlike connection_wake, lets the loop look at the other sockets first. */
+    if (!TAILQ_EMPTY(&connection->session.queue) && may_run(connection)) {
+        evtimer_add(connection->turn, &(struct timeval){0});
+    }
+    bool watched = !TAILQ_EMPTY(&connection->session.streams) || !connection->session.greeted ||
+                   has_unread(connection) || has_ended(connection);
+    if (watched && !evtimer_pending(connection->tick, NULL)) {
+        struct timeval delay = clock_timeval(TICK_MS);
+        evtimer_add(connection->tick, &delay);
+    }
+    /* Every frame that we read may need an answer, so read nothing while answers cannot leave. */
+    if (connection->reading == is_congested(connection)) {
+        connection->reading = !connection->reading;
+        (connection->reading ? bufferevent_enable : bufferevent_disable)(connection->socket,
+                                                                         EV_READ);
+    }
+}
+
+/* May close the connection. */
+static void take_turn(struct connection *connection)
+{
+    while (may_run(connection) && session_run_next(&connection->session)) {
+    }
+    if (send_frames(connection)) {
+        schedule(connection);
+    } else {
+        cut(connection, "malformed");
+    }
+}
+
+static void on_turn(evutil_socket_t fd, short events, void *connection)
+{
+    (void)fd, (void)events;
+    take_turn(connection);
+}
+
+static void on_tick(evutil_socket_t fd, short events, void *context)
+{
+    (void)fd, (void)events;
+    struct connection *connection = context;
+    bool greeted = connection->session.greeted;
+    bool waiting = !greeted || has_unread(connection) || has_ended(connection);
+    connection->idle_ticks = waiting ? connection->idle_ticks + 1 : 0;
+
+    if (has_ended(connection) && !has_unread(connection) &&
+        connection->idle_ticks >= LINGER_TICKS) {
+        close_connection(connection);
+    } else if (!greeted && connection->idle_ticks >= GREETING_TICKS) {
+        cut(connection, "slow");
+    } else if (connection->idle_ticks >= STALL_TICKS) {
+        backlog_report_cut("grpc");
+        close_connection(connection);
+    } else {
+        session_tick(&connection->session, clock_boot_ms());
+        take_turn(connection);
+    }
+}
+
+static void on_readable(struct bufferevent *socket, void *context)
+{
+    struct connection *connection = context;
+    struct evbuffer *input = bufferevent_get_input(socket);
+    struct evbuffer_iovec chunk;
+    while (evbuffer_get_length(input) > 0) {
+        evbuffer_peek(input, -1, NULL, &chunk, 1);
+        if (nghttp2_session_mem_recv(connection->session.http2, chunk.iov_base, chunk.iov_len) <
+            0) {
+            cut(connection, "malformed");
+            return;
+        }
+        evbuffer_drain(input, chunk.iov_len);
+    }
+    take_turn(connection);
+}
+
+/* All that was left to the bufferevent has gone. */
+static void on_written(struct bufferevent *socket, void *context)
+{
+    (void)socket;
+    struct connection *connection = context;
+    if (!connection->reading) {
+        evtimer_add(connection->turn, &(struct timeval){0});
+    }
+}
+
+static void on_event(struct bufferevent *socket, short events, void *connection)
+{
+    (void)socket;
+    if (events & (BEV_EVENT_EOF | BEV_EVENT_ERROR)) {
+        close_connection(connection);
+    }
+}
+
+void connection_open(struct connections *connections, int fd)
+{
+    struct connection *connection = memory_zeroed(sizeof *connection);
+    struct bufferevent *socket = listener_stream(connections->listener, fd);
+    struct event_base *base = bufferevent_get_base(socket);
+    connection->shared = connections;
+    connection->socket = socket;
+    connection->unwritten = bufferevent_get_output(socket);
+    connection->plain = !bufferevent_openssl_get_ssl(socket);
+    connection->turn = memory_required(evtimer_new(base, on_turn, connection));
+    connection->tick = memory_required(evtimer_new(base, on_tick, connection));
+    LIST_INSERT_HEAD(&connections->all, connection, link);
+    session_init(&connection->session, connection, connections->api);
+
+    bufferevent_set_max_single_write(socket, 2 * WRITE_BYTES);
+    bufferevent_setcb(socket, on_readable, on_written, on_event, connection);
+    take_turn(connection);
+}
+
+void connections_drain(struct connections *connections)
+{
+    struct connection *connection;
+    LIST_FOREACH (connection, &connections->all, link) {
+        session_drain(&connection->session);
+        connection_wake(connection);
+    }
+}
+
+void connections_close(struct connections *connections)
+{
+    for (struct connection *each = LIST_FIRST(&connections->all), *next; each; each = next) {
+        next = LIST_NEXT(each, link);
+        /* The last stream's number tells the client which calls it may safely send again. */
+        send_frames(each);
+        nghttp2_session_terminate_session(each->session.http2, NGHTTP2_NO_ERROR);
+        send_frames(each);
+        close_connection(each);
+    }
+}

@@ -1,0 +1,83 @@
+/* grpc.health.v1.Health, for Kubernetes' probes and for load balancers. It needs no token. */
+#include <string.h>
+
+#include <grpc/health/v1/health.pb-c.h>
+
+#include "api/api.h"
+#include "transport/grpc/stream.h"
+
+#define HEALTH(status) GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__##status
+
+enum {
+    REQUEST_BYTES = 1024,
+};
+
+static bool is_served(const char *name)
+{
+    static const char package[] = "firn.v1.";
+    if (strncmp(name, package, strlen(package)) != 0) {
+        return name[0] == '\0';
+    }
+    for (size_t i = 0; i < rpc_count; i++) {
+        if (strcmp(name + strlen(package), rpc_table[i].service) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void receive(struct stream *stream, struct text message)
+{
+    Grpc__Health__V1__HealthCheckRequest *request = grpc__health__v1__health_check_request__unpack(
+        NULL, message.size, (const uint8_t *)message.data);
+    if (!request) {
+        stream_refuse(stream, STATUS_INVALID_ARGUMENT, "this is not a HealthCheckRequest");
+        return;
+    }
+    stream->health.known_service = is_served(request->service);
+    grpc__health__v1__health_check_request__free_unpacked(request, NULL);
+}
+
+static void send_if_changed(struct stream *stream)
+{
+    struct error why;
+    Grpc__Health__V1__HealthCheckResponse response = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
+    response.status = !stream->health.known_service  ? HEALTH(SERVICE_UNKNOWN)
+                      : api_ready(stream->api, &why) ? HEALTH(SERVING)
+                                                     : HEALTH(NOT_SERVING);
+    if ((int)response.status != stream->health.last_status) {
+        stream->health.last_status = (int)response.status;
+        stream_send(stream, &response.base);
+    }
+}
+
+static void check(struct stream *stream)
+{
+    if (!stream->health.known_service) {
+        stream_refuse(stream, STATUS_NOT_FOUND,
+                      "no such service; leave the name empty to ask about the whole daemon");
+        return;
+    }
+    send_if_changed(stream);
+    stream_finish(stream);
+}
+
+static void keep_watching(struct stream *stream)
+{
+    if (stream->responding) {
+        send_if_changed(stream);
+    }
+}
+
+const struct stream_service health_service = {
+    .message_limit_bytes = REQUEST_BYTES,
+    .receive = receive,
+    .run = check,
+};
+
+const struct stream_service watch_service = {
+    .message_limit_bytes = REQUEST_BYTES,
+    .receive = receive,
+    .run = send_if_changed,
+    .tick = keep_watching,
+};
