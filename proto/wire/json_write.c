@@ -165,27 +165,14 @@ static void write_real(struct writer *writer, double value)
     }
 }
 
-const char *json_enum_name(const ProtobufCEnumDescriptor *type, const ProtobufCEnumValue *value)
-{
-    /* The first value of an enum Foo is FOO_UNSPECIFIED, which shows what they all start with. */
-    const char *first = type->values[0].name;
-    const char *prefix_end = strrchr(first, '_');
-    size_t size = prefix_end ? (size_t)(prefix_end - first) + 1 : 0;
-    return strncmp(value->name, first, size) == 0 ? value->name + size : value->name;
-}
-
 static void write_enum(struct writer *writer, const ProtobufCEnumDescriptor *type, int number)
 {
     const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(type, number);
-    if (!value) {
+    if (value) {
+        write_string(writer, value->name);
+    } else {
         write_number(writer, number);
-        return;
     }
-    put(writer, '"');
-    for (const char *c = json_enum_name(type, value); *c; c++) {
-        put(writer, (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c));
-    }
-    put(writer, '"');
 }
 
 __attribute__((always_inline)) static inline void

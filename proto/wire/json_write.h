@@ -2,8 +2,8 @@
  *
  * Fields keep their .proto names, and zero values are written too; only an absent message and the
  * unchosen members of a oneof are left out. 64-bit numbers are strings, because JavaScript rounds
- * them. Bytes are base64. An enum is its name in lower case, without the type's name in front:
- * OUTCOME_IN_PROGRESS is "in_progress". A byte that is not UTF-8 becomes U+FFFD. */
+ * them. Bytes are base64. An enum is its name. A byte of a string that is not UTF-8 becomes U+FFFD.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -17,9 +17,6 @@ typedef void json_sink(void *context, struct text piece);
 
 /* No newline follows the closing brace. */
 void json_write(const ProtobufCMessage *message, json_sink *sink, void *context);
-
-/* The end of `value`'s name, still in capitals, that stands for it in JSON. */
-const char *json_enum_name(const ProtobufCEnumDescriptor *type, const ProtobufCEnumValue *value);
 
 /* The size of one element in the array of a repeated field of this type. */
 size_t json_element_size(ProtobufCType type);

@@ -32,6 +32,7 @@ struct listener {
     struct event_base *base;
     struct evconnlistener *port; /* NULL once handed over */
     struct tls *tls;
+    bool is_loopback;
     int64_t connections, max_connections;
     struct series *gauge;
 };
@@ -96,18 +97,25 @@ void listener_count_cut(struct listener *listener, const char *reason)
     series_add(metrics_series(METRIC_CONNECTIONS_CUT, listener->options.name, reason), 1);
 }
 
-bool listener_admit(struct listener *listener, int fd)
+bool listener_has_room(const char *name, int64_t connections, int64_t max_connections, int fd)
 {
     /* The kernel gives out the lowest free descriptor, so refusing the highest keeps them free. */
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    const char *reason = listener->connections >= listener->max_connections ? "max_connections"
+    const char *reason = connections >= max_connections                     ? "max_connections"
                          : (rlim_t)fd + SPARE_DESCRIPTORS >= limit.rlim_cur ? "descriptors"
                                                                             : NULL;
     if (reason) {
-        listener_count_cut(listener, reason);
-        log_warning("connection refused", LOG_TEXT("transport", listener->options.name),
-                    LOG_TEXT("limit", reason));
+        series_add(metrics_series(METRIC_CONNECTIONS_CUT, name, reason), 1);
+        log_warning("connection refused", LOG_TEXT("transport", name), LOG_TEXT("limit", reason));
+    }
+    return !reason;
+}
+
+bool listener_admit(struct listener *listener, int fd)
+{
+    if (!listener_has_room(listener->options.name, listener->connections, listener->max_connections,
+                           fd)) {
         return false;
     }
     listener->connections++;
@@ -171,6 +179,7 @@ static bool bind_address(struct listener *listener, const struct addrinfo *addre
     if (!listener->port) {
         return error_set(error, STATUS_UNAVAILABLE, "%s", strerror(errno));
     }
+    listener->is_loopback = is_loopback(address->ai_addr);
     evconnlistener_set_error_cb(listener->port, pause_accepting);
     /* Accepted sockets inherit this. */
     int on = 1;
@@ -241,6 +250,16 @@ void listener_close(struct listener *listener)
 bool listener_reload(struct listener *listener, struct error *error)
 {
     return !listener->tls || tls_reload(listener->tls, error);
+}
+
+bool listener_has_tls(const struct listener *listener)
+{
+    return listener->tls;
+}
+
+bool listener_is_loopback(const struct listener *listener)
+{
+    return listener->is_loopback;
 }
 
 struct bufferevent *listener_stream(struct listener *listener, int fd)

@@ -1,5 +1,5 @@
 /* A TCP port on the I/O loop, for HTTP and gRPC: the address, TLS if the settings have it, the cap
- * on connections and their metrics. Everything here runs on that loop's thread.
+ * on connections and their metrics. On that loop's thread, unless noted.
  *
  * A connection past `max_connections`, or one that would take a descriptor that Redis may need, is
  * closed at once. If descriptors run out all the same, accepting pauses rather than spins. */
@@ -32,6 +32,9 @@ void listener_close(struct listener *listener);
 /* Reads the certificates again, if there are any. On failure the old ones stay. */
 bool listener_reload(struct listener *listener, struct error *error);
 
+bool listener_has_tls(const struct listener *listener);
+bool listener_is_loopback(const struct listener *listener);
+
 /* A bufferevent on `fd`, with TLS if that is on. Freeing it closes the socket. */
 struct bufferevent *listener_stream(struct listener *listener, int fd);
 
@@ -45,6 +48,10 @@ void listener_count_cut(struct listener *listener, const char *reason);
  * not used, and listener_admit must be asked about each new socket. */
 struct evconnlistener *listener_hand_over(struct listener *listener);
 bool listener_admit(struct listener *listener, int fd);
+
+/* Any thread, for any transport: whether the one called `name`, which has `connections` already,
+ * may keep a new one on `fd`. A refusal is counted and logged. */
+bool listener_has_room(const char *name, int64_t connections, int64_t max_connections, int fd);
 
 /* The rule for every transport: `host` (a name, an address, or "" or "*" for all) must be loopback
  * unless there are tokens or auth.anonymous is set. It may look the name up, so call it only at

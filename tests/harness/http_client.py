@@ -11,7 +11,9 @@ from .connections import Connections
 from .messages import Client, RpcError
 
 ROUTES = {
-    "Ids.NextSnowflakes": "POST /v1/ids/snowflake",
+    "Ids.NextSnowflakes": "POST /v1/snowflakes",
+    "Ids.NextSnowflakeRuns": "POST /v1/runs/snowflakes",
+    "Ids.NextTextRuns": "POST /v1/runs/text/{kind}",
     "Ids.NextIds": "POST /v1/ids/{kind}",
     "Ids.Decode": "GET /v1/decode/{id}",
     "Ids.GetSpan": "GET /v1/span",

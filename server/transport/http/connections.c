@@ -1,0 +1,296 @@
+#include "transport/http/connections.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/http.h>
+
+#include "base/memory.h"
+
+enum {
+    PIECE_BYTES = 64, /* charged for each piece that evhttp parses; a header is three allocations */
+    TLS_RECORD_BYTES = 16 << 10,
+};
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_RECEIVING,
+    PHASE_WAITING,
+    PHASE_SENDING,
+    PHASE_CUT,
+};
+
+struct connection {
+    struct connections *all;
+    struct connection *next_new;
+    struct bufferevent *stream;
+    int fd;
+    enum phase phase;
+    int seconds; /* in this phase */
+    size_t held_bytes;
+};
+
+struct connections {
+    struct listener *listener;
+    struct connection **by_fd;
+    size_t fd_count;
+    size_t shared_bytes;
+    struct connection *newcomers;
+    struct event *adoption, *tick;
+};
+
+static void enter(struct connection *connection, enum phase phase)
+{
+    if (connection->phase != PHASE_CUT) {
+        connection->phase = phase;
+        connection->seconds = 0;
+    }
+}
+
+static size_t shared_part(size_t held_bytes)
+{
+    return held_bytes > HTTP_OWN_BYTES ? held_bytes - HTTP_OWN_BYTES : 0;
+}
+
+static void hold(struct connection *connection, size_t size_bytes)
+{
+    connection->all->shared_bytes += shared_part(size_bytes) - shared_part(connection->held_bytes);
+    connection->held_bytes = size_bytes;
+}
+
+/* evhttp takes this for a timeout, which it survives in every state, and closes the connection. */
+static void cut(struct connection *connection, const char *reason)
+{
+    if (reason) {
+        listener_count_cut(connection->all->listener, reason);
+        /* Or the kernel would go on holding what the client has not read. */
+        struct linger reset = {.l_onoff = 1};
+        setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    }
+    enter(connection, PHASE_CUT);
+    bufferevent_trigger_event(connection->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT,
+                              BEV_TRIG_DEFER_CALLBACKS);
+}
+
+/* A read watermark would be gentler, but libevent 2.1.12 spins while a full buffer is not used. */
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
+{
+    struct connection *connection = context;
+    if (connection->phase == PHASE_IDLE) {
+        enter(connection, PHASE_RECEIVING);
+    }
+    if (connection->phase != PHASE_RECEIVING) {
+        return;
+    }
+    /* A body over the limit is thrown away as it comes, so it counts only up to a point. */
+    size_t held = connection->held_bytes + change->n_added + PIECE_BYTES;
+    hold(connection, held < HTTP_MAX_UNREAD_BYTES ? held : HTTP_MAX_UNREAD_BYTES);
+    if (change->n_added > 0 && evbuffer_get_length(input) > HTTP_MAX_UNREAD_BYTES) {
+        cut(connection, "too_far_ahead");
+    } else if (held > HTTP_OWN_BYTES && connection->all->shared_bytes > HTTP_SHARED_BYTES) {
+        cut(connection, "memory");
+    }
+}
+
+static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *context)
+{
+    (void)output;
+    struct connection *connection = context;
+    if (connection->phase == PHASE_SENDING && change->n_deleted > 0) {
+        connection->seconds = 0;
+    }
+}
+
+static void on_tick(evutil_socket_t fd, short events, void *context)
+{
+    (void)fd, (void)events;
+    struct connections *all = context;
+    for (size_t i = 0; i < all->fd_count; i++) {
+        struct connection *connection = all->by_fd[i];
+        if (!connection) {
+            continue;
+        }
+        int seconds = ++connection->seconds;
+        if (connection->phase == PHASE_IDLE && seconds > HTTP_IDLE_SECONDS) {
+            cut(connection, NULL);
+        } else if (connection->phase == PHASE_RECEIVING && seconds > HTTP_RECEIVE_SECONDS) {
+            cut(connection, "slow");
+        } else if (connection->phase == PHASE_SENDING && seconds > HTTP_SEND_SECONDS) {
+            cut(connection, "not_reading");
+        }
+    }
+}
+
+static void on_close(struct evhttp_connection *link, void *context)
+{
+    (void)link;
+    struct connection *connection = context;
+    evbuffer_remove_cb(bufferevent_get_input(connection->stream), on_input, connection);
+    evbuffer_remove_cb(bufferevent_get_output(connection->stream), on_output, connection);
+    hold(connection, 0);
+    connection->all->by_fd[connection->fd] = NULL;
+    listener_release(connection->all->listener);
+    free(connection);
+}
+
+static void index_by_fd(struct connections *all, struct connection *connection)
+{
+    size_t fd = (size_t)connection->fd;
+    if (fd >= all->fd_count) {
+        size_t count = 2 * (fd + 1);
+        all->by_fd = memory_resize(all->by_fd, count * sizeof *all->by_fd);
+        memset(all->by_fd + all->fd_count, 0, (count - all->fd_count) * sizeof *all->by_fd);
+        all->fd_count = count;
+    }
+    all->by_fd[fd] = connection;
+}
+
+static bool adopt(struct connections *all, struct connection *connection)
+{
+    /* evhttp 2.1 tells of a new connection in no other way than as its bufferevent's argument. */
+    void *link = NULL;
+    bufferevent_getcb(connection->stream, NULL, NULL, NULL, &link);
+    if (!link) {
+        return false;
+    }
+    connection->fd = bufferevent_getfd(connection->stream);
+    if (!listener_admit(all->listener, connection->fd)) {
+        evhttp_connection_free(link);
+        return false;
+    }
+    index_by_fd(all, connection);
+    evhttp_connection_set_closecb(link, on_close, connection);
+    evbuffer_add_cb(bufferevent_get_input(connection->stream), on_input, connection);
+    evbuffer_add_cb(bufferevent_get_output(connection->stream), on_output, connection);
+    bufferevent_set_max_single_write(connection->stream, LIMIT_REPLY_BYTES);
+    return true;
+}
+
+/* Runs in the turn of the loop that accepted them, so before any has been read from. */
+static void adopt_newcomers(evutil_socket_t fd, short events, void *context)
+{
+    (void)fd, (void)events;
+    struct connections *all = context;
+    while (all->newcomers) {
+        struct connection *connection = all->newcomers;
+        struct bufferevent *stream = connection->stream;
+        all->newcomers = connection->next_new;
+        if (!adopt(all, connection)) {
+            free(connection);
+        }
+        bufferevent_decref(stream);
+    }
+}
+
+/* evhttp gives the stream its socket and its callbacks only after this returns. */
+static struct bufferevent *on_accept(struct event_base *base, void *context)
+{
+    (void)base;
+    struct connections *all = context;
+    struct connection *connection = memory_zeroed(sizeof *connection);
+    *connection = (struct connection){
+        .all = all,
+        .next_new = all->newcomers,
+        .stream = listener_stream(all->listener, -1),
+        .phase = PHASE_RECEIVING,
+    };
+    all->newcomers = connection;
+    bufferevent_incref(connection->stream);
+    event_active(all->adoption, 0, 0);
+    return connection->stream;
+}
+
+struct connections *connections_create(struct evhttp *http, struct event_base *base,
+                                       struct listener *listener)
+{
+    struct connections *all = memory_zeroed(sizeof *all);
+    all->listener = listener;
+    all->adoption = memory_required(event_new(base, -1, 0, adopt_newcomers, all));
+    all->tick = memory_required(event_new(base, -1, EV_PERSIST, on_tick, all));
+    event_add(all->tick, &(struct timeval){.tv_sec = 1});
+
+    evhttp_set_max_headers_size(http, HTTP_MAX_HEADER_BYTES);
+    evhttp_set_max_body_size(http, HTTP_MAX_BODY_BYTES);
+    /* A client that is still sending a large body would otherwise see a reset, not the 413. */
+    evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
+    evhttp_set_bevcb(http, on_accept, all);
+    memory_required(evhttp_bind_listener(http, listener_hand_over(listener)));
+    return all;
+}
+
+void connections_destroy(struct connections *connections)
+{
+    adopt_newcomers(-1, 0, connections);
+    event_free(connections->adoption);
+    event_free(connections->tick);
+    free(connections->by_fd);
+    free(connections);
+}
+
+/* NULL if the client has gone. */
+static struct connection *connection_of(struct connections *all, struct evhttp_request *request)
+{
+    struct evhttp_connection *link = evhttp_request_get_connection(request);
+    return link ? all->by_fd[bufferevent_getfd(evhttp_connection_get_bufferevent(link))] : NULL;
+}
+
+void connections_begin(struct connections *connections, struct evhttp_request *request)
+{
+    enter(connection_of(connections, request), PHASE_WAITING);
+}
+
+bool connections_have_room(const struct connections *connections, size_t size_bytes)
+{
+    return size_bytes <= HTTP_OWN_BYTES ||
+           connections->shared_bytes + shared_part(size_bytes) <= HTTP_SHARED_BYTES;
+}
+
+/* This never runs after a reset, so nothing is freed here. */
+static void on_sent(struct evhttp_request *request, void *context)
+{
+    (void)request;
+    struct connection *connection = context;
+    size_t unread_bytes = evbuffer_get_length(bufferevent_get_input(connection->stream));
+    hold(connection, unread_bytes);
+    enter(connection, unread_bytes > 0 ? PHASE_RECEIVING : PHASE_IDLE);
+}
+
+/* Writing now spares a turn of the loop and a system call. What is left goes evhttp's way. */
+static bool write_at_once(struct connection *connection, struct evbuffer *output)
+{
+    evbuffer_unfreeze(output, 1);
+    evbuffer_write(output, connection->fd);
+    evbuffer_freeze(output, 1);
+    return evbuffer_get_length(output) == 0;
+}
+
+void connections_send(struct connections *connections, struct evhttp_request *request, int code,
+                      const char *phrase)
+{
+    struct connection *connection = connection_of(connections, request);
+    evhttp_request_set_on_complete_cb(request, on_sent, connection);
+    evhttp_send_reply(request, code, phrase, NULL);
+    if (!connection) {
+        return;
+    }
+    struct bufferevent *stream = connection->stream;
+    struct evbuffer *output = bufferevent_get_output(stream);
+    if (listener_has_tls(connections->listener)) {
+        /* Each piece of the buffer would be a record and a system call of its own. */
+        if (evbuffer_get_length(output) <= TLS_RECORD_BYTES) {
+            evbuffer_pullup(output, -1);
+        }
+    } else if (write_at_once(connection, output)) {
+        bufferevent_trigger(stream, EV_WRITE, 0);
+        return;
+    }
+    /* evhttp would read on without limit, and drop the answer if the client half-closed. */
+    bufferevent_disable(stream, EV_READ);
+    hold(connection,
+         evbuffer_get_length(output) + evbuffer_get_length(bufferevent_get_input(stream)));
+    enter(connection, PHASE_SENDING);
+}

@@ -1,0 +1,300 @@
+/* The HTTP transport: takes each request from evhttp to a page or an RPC, and sends the answer. */
+#include <stdlib.h>
+#include <string.h>
+
+#include <event2/buffer.h>
+#include <event2/http.h>
+
+#include "base/memory.h"
+#include "observe/log.h"
+#include "transport/http/answer.h"
+#include "transport/http/connections.h"
+#include "transport/http/headers.h"
+#include "transport/http/origin.h"
+#include "transport/http/pages.h"
+#include "transport/http/routes.h"
+#include "transport/http/value.h"
+#include "transport/listener.h"
+#include "transport/transport.h"
+
+struct server {
+    struct api *api;
+    struct auth *auth;
+    const struct settings *settings;
+    struct listener *listener;
+    struct evhttp *http;
+    struct connections *connections;
+    bool draining;
+};
+
+/* One request, until it is answered. */
+struct exchange {
+    struct server *server;
+    struct evhttp_request *request;
+    struct headers headers;
+    enum evhttp_cmd_type method;
+    bool wants_lines;
+    bool must_close;
+};
+
+static void send_answer(const struct exchange *exchange, int code)
+{
+    struct server *server = exchange->server;
+    struct evhttp_request *request = exchange->request;
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    if (!connections_have_room(server->connections, evbuffer_get_length(body))) {
+        struct error error;
+        error_set(&error, STATUS_RESOURCE_EXHAUSTED,
+                  "too many large answers are waiting to be read; ask for less, or try again");
+        code = answer_error(request, &error);
+    }
+    if (exchange->method == EVHTTP_REQ_HEAD) {
+        /* evhttp would send it. */
+        evbuffer_drain(body, evbuffer_get_length(body));
+    }
+    /* A cache that replayed an answer would repeat its IDs. */
+    answer_header(request, "Cache-Control", "no-store");
+    if (server->draining || exchange->must_close) {
+        answer_header(request, "Connection", "close");
+    }
+    connections_send(server->connections, request, code, answer_phrase(code));
+}
+
+static bool check_origin(const struct exchange *exchange, struct error *error)
+{
+    const struct server *server = exchange->server;
+    const struct headers *headers = &exchange->headers;
+    /* A page that has rebound its name has no token, and no certificate would match that name. */
+    bool trusts_any_host = !listener_is_loopback(server->listener) ||
+                           listener_has_tls(server->listener) ||
+                           (auth_has_tokens(server->auth) && headers->authorization);
+    if (origin_check(headers, error) &&
+        (trusts_any_host || origin_check_host(headers->host, server->settings->http, error))) {
+        return true;
+    }
+    log_warning("request refused", LOG_TEXT("transport", "http"),
+                LOG_TEXT("error", error->message));
+    return false;
+}
+
+static bool check_token(const struct exchange *exchange, struct error *error)
+{
+    struct arena arena = {0};
+    struct caller caller;
+    bool valid = auth_identify(exchange->server->auth, headers_token(&exchange->headers, &arena),
+                               &arena, &caller, error);
+    arena_release(&arena);
+    return valid;
+}
+
+static bool may_see(const struct exchange *exchange, const struct page *page, struct error *error)
+{
+    const struct auth_settings *auth = &exchange->server->settings->auth;
+    if (page->kind == PAGE_METRICS) {
+        return check_origin(exchange, error) &&
+               (auth->open_metrics || check_token(exchange, error));
+    }
+    /* The status page holds no data until it makes its own calls, so any site may link to it. */
+    return page->kind == PAGE_PROBE || auth->open_status || check_token(exchange, error);
+}
+
+static int answer_page(const struct exchange *exchange, const struct page *page)
+{
+    struct error error;
+    if (!may_see(exchange, page, &error)) {
+        int code = answer_error(exchange->request, &error);
+        if (error.status == STATUS_UNAUTHENTICATED) {
+            answer_header(exchange->request, "WWW-Authenticate",
+                          "Basic realm=\"firn: any name, and a token as the password\"");
+        }
+        return code;
+    }
+    if (exchange->method != EVHTTP_REQ_GET && exchange->method != EVHTTP_REQ_HEAD) {
+        return answer_wrong_method(exchange->request, "GET, HEAD");
+    }
+    return page->answer(exchange->request, exchange->server->api);
+}
+
+/* `route` is NULL, or does not take this method. */
+static int answer_misdirected(const struct exchange *exchange, const struct route *route,
+                              const char *path)
+{
+    struct error error;
+    if (check_token(exchange, &error)) {
+        if (route) {
+            return answer_wrong_method(exchange->request,
+                                       route->flags & ROUTE_GET ? "GET, POST" : "POST");
+        }
+        error_set(&error, STATUS_NOT_FOUND, "there is no path %.200s; try /v1/ids/snowflake", path);
+    }
+    return answer_error(exchange->request, &error);
+}
+
+static void finish_call(const struct exchange *exchange, struct call *call)
+{
+    struct evhttp_request *request = exchange->request;
+    send_answer(exchange, !call->response         ? answer_error(request, &call->error)
+                          : exchange->wants_lines ? answer_lines(request, call->response)
+                                                  : answer_message(request, call->response));
+    call_destroy(call);
+}
+
+static void on_call_end(struct call *call)
+{
+    finish_call(call->owner, call);
+}
+
+static bool admit(const struct exchange *exchange, const struct route *route, struct call *call)
+{
+    const struct headers *headers = &exchange->headers;
+    const char *trace = headers->traceparent ? headers->traceparent : headers->request_id;
+    if (trace) {
+        call_set_trace(call, text_of(trace));
+    }
+    const char *key = headers->idempotency_key ? headers->idempotency_key : headers->request_id;
+    if (key) {
+        call->idempotency_key = arena_string(&call->arena, text_of(key));
+    }
+    if ((route->flags & ROUTE_STATUS_PAGE) && exchange->server->settings->auth.open_status) {
+        call->caller.permission = PERMISSION_USE;
+    }
+    return api_admit(call, text_of(route->service), text_of(route->method),
+                     headers_token(headers, &call->arena));
+}
+
+static bool read_timeout(const char *header, struct call *call, struct error *error)
+{
+    uint32_t timeout_ms = 0;
+    if (!value_from_text(PROTOBUF_C_TYPE_UINT32, text_of(header), &timeout_ms, NULL, error)) {
+        return error_wrap(error, "Firn-Timeout-Ms");
+    }
+    call_set_timeout(call, timeout_ms);
+    return true;
+}
+
+static bool read_request(const struct exchange *exchange, struct mapping_input *input,
+                         struct call *call)
+{
+    struct evbuffer *body = evhttp_request_get_input_buffer(exchange->request);
+    input->query = text_of(evhttp_uri_get_query(evhttp_request_get_evhttp_uri(exchange->request)));
+    input->body = (struct text){(const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body)};
+
+    struct error error;
+    const char *timeout = exchange->headers.timeout_ms;
+    if (!timeout || read_timeout(timeout, call, &error)) {
+        call->request = mapping_read(call->rpc->request, input, &call->arena, &error);
+    }
+    evbuffer_drain(body, input->body.size);
+    if (!call->request) {
+        call_fail(call, &error);
+    }
+    return call->request;
+}
+
+static void start_call(struct exchange *exchange, const struct route *route,
+                       struct mapping_input *input)
+{
+    struct call *call = call_create(exchange->server->api, TRANSPORT_HTTP);
+    exchange->wants_lines = (route->flags & ROUTE_LINES) && headers_prefer_text(&exchange->headers);
+    if (admit(exchange, route, call) && read_request(exchange, input, call)) {
+        call->owner =
+            memcpy(arena_alloc(&call->arena, sizeof *exchange), exchange, sizeof *exchange);
+        call->on_end = on_call_end;
+        if (!api_dispatch(call)) {
+            return;
+        }
+    }
+    finish_call(exchange, call);
+}
+
+static void serve_path(struct exchange *exchange, const char *path)
+{
+    struct mapping_input input = {0};
+    const struct route *route = routes_find(path, &input);
+    const struct page *page = route ? NULL : pages_find(path);
+    struct error error;
+    if (page) {
+        send_answer(exchange, answer_page(exchange, page));
+    } else if (!check_origin(exchange, &error)) {
+        send_answer(exchange, answer_error(exchange->request, &error));
+    } else if (route && (exchange->method == EVHTTP_REQ_POST ||
+                         (exchange->method == EVHTTP_REQ_GET && (route->flags & ROUTE_GET)))) {
+        start_call(exchange, route, &input);
+    } else {
+        send_answer(exchange, answer_misdirected(exchange, route, path));
+    }
+}
+
+static void on_request(struct evhttp_request *request, void *context)
+{
+    struct exchange exchange = {
+        .server = context, .request = request, .method = evhttp_request_get_command(request)};
+    connections_begin(exchange.server->connections, request);
+
+    struct error error;
+    bool body_is_read = !(exchange.method & (EVHTTP_REQ_HEAD | EVHTTP_REQ_TRACE));
+    if (!headers_read(&exchange.headers, evhttp_request_get_input_headers(request), body_is_read,
+                      &error)) {
+        exchange.must_close = true;
+        send_answer(&exchange, answer_error(request, &error));
+        return;
+    }
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    serve_path(&exchange, path ? path : "");
+}
+
+static bool start(struct api *api, void **started, struct error *error)
+{
+    const struct features *features = api_features(api);
+    *started = NULL;
+    if (!features->settings->http) {
+        return true;
+    }
+    struct listener_options options = {
+        .name = "http", .address = features->settings->http, .protocol = "http/1.1"};
+    struct listener *listener = listener_open(features, &options, error);
+    if (!listener) {
+        return false;
+    }
+    struct event_base *base = loop_base(features->loop);
+    struct evhttp *http = memory_required(evhttp_new(base));
+    struct server *server = memory_zeroed(sizeof *server);
+    *server = (struct server){
+        .api = api,
+        .auth = features->auth,
+        .settings = features->settings,
+        .listener = listener,
+        .http = http,
+        .connections = connections_create(http, base, listener),
+    };
+    /* So that a wrong method gets our 405, and not evhttp's 501. */
+    evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD |
+                                         EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE | EVHTTP_REQ_OPTIONS |
+                                         EVHTTP_REQ_TRACE | EVHTTP_REQ_PATCH);
+    evhttp_set_gencb(http, on_request, server);
+    *started = server;
+    return true;
+}
+
+static bool reload(void *context, struct error *error)
+{
+    const struct server *server = context;
+    return listener_reload(server->listener, error);
+}
+
+static void drain(void *context)
+{
+    struct server *server = context;
+    server->draining = true;
+}
+
+static void stop(void *context)
+{
+    struct server *server = context;
+    evhttp_free(server->http);
+    connections_destroy(server->connections);
+    listener_close(server->listener);
+    free(server);
+}
+
+const struct transport_type http_transport = {start, reload, drain, stop};
