@@ -1,0 +1,120 @@
+#include "unit.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <firn/v1/daemon.pb-c.h>
+#include <firn/v1/ids.pb-c.h>
+#include <firn/v1/retries.pb-c.h>
+#include <grpc/health/v1/health.pb-c.h>
+#include <jansson.h>
+
+#include "base/memory.h"
+#include "wire/json_write.h"
+
+static void append(void *stream, struct text piece)
+{
+    fwrite(piece.data, 1, piece.size, stream);
+}
+
+/* Valid until the next call. */
+static const char *written(const void *message)
+{
+    static char *json;
+    static size_t size;
+    free(json);
+    FILE *stream = open_memstream(&json, &size);
+    json_write(message, append, stream);
+    assert_int_equal(fclose(stream), 0);
+    return json;
+}
+
+static void TEST(writes_zero_values_and_quotes_64_bit_numbers)
+{
+    Firn__V1__NextSnowflakesResponse response = FIRN__V1__NEXT_SNOWFLAKES_RESPONSE__INIT;
+    assert_string_equal(written(&response), "{\"ids\":[],\"lag_ms\":0,\"reserve\":\"0\"}");
+    response.ids = (int64_t[]){INT64_MAX, -1};
+    response.n_ids = 2;
+    response.lag_ms = UINT32_MAX;
+    response.reserve = UINT64_MAX;
+    assert_string_equal(written(&response),
+                        "{\"ids\":[\"9223372036854775807\",\"-1\"],\"lag_ms\":4294967295,"
+                        "\"reserve\":\"18446744073709551615\"}");
+}
+
+static void TEST(writes_only_the_chosen_member_of_a_oneof)
+{
+    Firn__V1__OperationResult result = FIRN__V1__OPERATION_RESULT__INIT;
+    assert_string_equal(written(&result), "{\"status\":0,\"message\":\"\"}");
+    Firn__V1__AbortResponse abort = FIRN__V1__ABORT_RESPONSE__INIT;
+    result.action_case = FIRN__V1__OPERATION_RESULT__ACTION_ABORT;
+    result.abort = &abort;
+    assert_string_equal(written(&result), "{\"status\":0,\"message\":\"\",\"abort\":{}}");
+}
+
+static void TEST(writes_bytes_as_padded_base64)
+{
+    static const char *const expected[] = {"\"ids\":\"\"", "\"/w==\"", "\"/wA=\"", "\"/wA+\""};
+    Firn__V1__TextRun run = FIRN__V1__TEXT_RUN__INIT;
+    for (size_t size = 0; size < COUNT_OF(expected); size++) {
+        run.ids = (ProtobufCBinaryData){size, (uint8_t[]){0xFF, 0, 0x3E}};
+        assert_contains(written(&run), expected[size]);
+    }
+}
+
+static void TEST(keeps_infinity_and_bad_utf8_from_breaking_the_json)
+{
+    Firn__V1__KindStatus kind = FIRN__V1__KIND_STATUS__INIT;
+    kind.name = "long enough \xFF";
+    kind.rate = INFINITY;
+    kind.reserve_seconds = 0.25;
+    assert_contains(written(&kind), "\"long enough \\ufffd\"");
+    assert_contains(written(&kind), "\"rate\":\"Infinity\"");
+    assert_contains(written(&kind), "\"reserve_seconds\":0.25");
+}
+
+static void TEST(writes_an_enum_by_name)
+{
+    Grpc__Health__V1__HealthCheckResponse health = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
+    health.status = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING;
+    assert_string_equal(written(&health), "{\"status\":\"SERVING\"}");
+}
+
+static char *random_string(int64_t length)
+{
+    static const char *const odd[] = {"\"", "\\", "\n", "\x01", "\x1F", " ", "\x7F", "张", "😀"};
+    char *string = memory_zeroed((size_t)length * 4 + 1);
+    for (char *end = string; length-- > 0;) {
+        end = stpcpy(end, unit_random() % 20 ? "7" : odd[unit_random() % COUNT_OF(odd)]);
+    }
+    return string;
+}
+
+static void TEST(another_parser_reads_back_random_strings_of_any_size)
+{
+    char *ids[20000];
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        ids[i] = random_string(i % 5000 ? unit_between(0, 40) : 50000);
+    }
+    Firn__V1__NextIdsResponse response = FIRN__V1__NEXT_IDS_RESPONSE__INIT;
+    response.ids = ids;
+    response.n_ids = COUNT_OF(ids);
+
+    json_t *json = json_loads(written(&response), 0, NULL);
+    json_t *list = json_object_get(json, "ids");
+    assert_int_equal(json_array_size(list), COUNT_OF(ids));
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        assert_string_equal(json_string_value(json_array_get(list, i)), ids[i]);
+        free(ids[i]);
+    }
+    json_decref(json);
+}
+
+UNIT_MAIN(cmocka_unit_test(writes_zero_values_and_quotes_64_bit_numbers),
+          cmocka_unit_test(writes_only_the_chosen_member_of_a_oneof),
+          cmocka_unit_test(writes_bytes_as_padded_base64),
+          cmocka_unit_test(keeps_infinity_and_bad_utf8_from_breaking_the_json),
+          cmocka_unit_test(writes_an_enum_by_name),
+          cmocka_unit_test(another_parser_reads_back_random_strings_of_any_size))
