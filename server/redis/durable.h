@@ -1,0 +1,32 @@
+/* Lets a node's scripts succeed only once their writes cannot be lost.
+ *
+ * Scripts go out in batches, each followed by one WAIT for every replica that the primary is known
+ * to have; those that arrive meanwhile form the next batch. A batch needs a recent check of the
+ * server's settings. After a WAIT that fell short nothing more is written, until the replicas are
+ * back or a minute later the primary's name or its Sentinels still lead to it. */
+#pragma once
+
+#include "redis/access.h"
+#include "redis/link.h"
+#include "redis/operation.h"
+
+struct durable;
+
+/* It takes scripts from `waiting`, and gives each to `send` or fails it. */
+struct durable *durable_create(const struct access *access, struct operation_queue *waiting,
+                               void (*send)(struct operation *operation));
+
+/* After the link has ended. Takes NULL. */
+void durable_destroy(struct durable *durable);
+
+/* Call when a link is ready, and with NULL when it has ended. */
+void durable_attach(struct durable *durable, struct link *link);
+
+/* Call when a script has joined the queue. */
+void durable_wake(struct durable *durable);
+
+/* Takes back a script that has run, with its reply in `kept`, until the WAIT decides. */
+void durable_hold(struct durable *durable, struct operation *operation);
+
+/* What it means that WAIT's reply is not a count. */
+void durable_explain_wait(const redisReply *reply, struct error *error);

@@ -1,0 +1,12 @@
+/* Tries the live server, for --check. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "config/settings.h"
+
+/* Prints what will and will not work there. False if IDs cannot be served from it. It blocks, and
+ * its only write is to the key firn:{check}, which it deletes in the same script. */
+bool redis_probe(const struct redis_settings *settings, FILE *out, struct error *error);

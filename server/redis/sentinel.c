@@ -1,0 +1,156 @@
+#include "redis/sentinel.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "redis/link.h"
+
+struct sentinels {
+    const struct access *access;
+    struct link *links[REDIS_MAX_ENDPOINTS]; /* NULL until the next question */
+};
+
+struct ballot {
+    struct poll *poll;
+    const struct redis_endpoint *voter;
+    struct link *const *link;
+    struct address address;
+    struct sentinel_verdict verdict; /* its epoch is -1 until one is given */
+    bool cast;
+};
+
+/* Lives until every Sentinel has answered or failed, which may be after the verdict. */
+struct poll {
+    const char *name;
+    sentinels_done *done; /* NULL once called */
+    void *context;
+    size_t size, outstanding, best;
+    struct error last_error;
+    struct ballot ballots[];
+};
+
+static void announce(struct poll *poll, const struct sentinel_verdict *verdict)
+{
+    sentinels_done *done = poll->done;
+    poll->done = NULL;
+    if (verdict) {
+        done(verdict, NULL, poll->context);
+        return;
+    }
+    error_wrap(&poll->last_error, "no majority of the %zu Sentinels names one primary for \"%s\"",
+               poll->size, poll->name);
+    poll->last_error.status = STATUS_UNAVAILABLE;
+    done(NULL, &poll->last_error, poll->context);
+}
+
+static bool read_primary(struct ballot *ballot, const redisReply *reply, struct error *error)
+{
+    struct redis_endpoint_name voter = redis_endpoint_name(ballot->voter);
+    if (reply->type == REDIS_REPLY_ERROR) {
+        return error_set(error, STATUS_UNAVAILABLE, "Sentinel at %s: %s", voter.text, reply->str);
+    }
+    if (ballot->verdict.epoch < 0 || reply->type != REDIS_REPLY_ARRAY || reply->elements != 2 ||
+        reply->element[1]->type != REDIS_REPLY_STRING ||
+        !redis_endpoint_set(&ballot->verdict.primary, text_of(reply->element[0]->str),
+                            strtoll(reply->element[1]->str, NULL, 10))) {
+        return error_set(error, STATUS_UNAVAILABLE,
+                         "Sentinel at %s does not know that name, or refuses SENTINEL MASTER",
+                         voter.text);
+    }
+    return true;
+}
+
+/* Returns how many agree with this ballot, itself included. */
+static size_t cast(struct ballot *ballot)
+{
+    struct poll *poll = ballot->poll;
+    ballot->address = *link_address(*ballot->link);
+    size_t votes = 1;
+    for (const struct ballot *other = poll->ballots; other < poll->ballots + poll->size; other++) {
+        if (other->cast && address_equal(&other->address, &ballot->address)) {
+            error_set(&poll->last_error, STATUS_UNAVAILABLE, "two names lead to the one at %s",
+                      redis_endpoint_name(ballot->voter).text);
+            return 0;
+        }
+        votes += other->cast && other->verdict.epoch == ballot->verdict.epoch &&
+                 redis_endpoint_equal(&other->verdict.primary, &ballot->verdict.primary);
+    }
+    ballot->cast = true;
+    return votes;
+}
+
+static void on_epoch(redisReply *reply, const struct error *error, void *context)
+{
+    struct ballot *ballot = context;
+    const char *epoch = error ? NULL : resp_field(reply, "config-epoch");
+    ballot->verdict.epoch = epoch ? strtoll(epoch, NULL, 10) : -1;
+}
+
+static void on_primary(redisReply *reply, const struct error *error, void *context)
+{
+    struct ballot *ballot = context;
+    struct poll *poll = ballot->poll;
+    size_t majority = poll->size / 2 + 1, votes = 0;
+    poll->outstanding--;
+    if (error) {
+        poll->last_error = *error;
+    } else if (read_primary(ballot, reply, &poll->last_error)) {
+        votes = cast(ballot);
+    }
+    poll->best = votes > poll->best ? votes : poll->best;
+    if (poll->done && votes >= majority) {
+        announce(poll, &ballot->verdict);
+    } else if (poll->done && poll->best + poll->outstanding < majority) {
+        announce(poll, NULL);
+    }
+    if (poll->outstanding == 0) {
+        free(poll);
+    }
+}
+
+static void on_ended(const struct error *error, void *context)
+{
+    (void)error;
+    *(struct link **)context = NULL;
+}
+
+void sentinels_ask(struct sentinels *sentinels, sentinels_done *done, void *context)
+{
+    const struct redis_url *url = &sentinels->access->url;
+    struct poll *poll = memory_zeroed(sizeof *poll + url->endpoint_count * sizeof *poll->ballots);
+    poll->name = url->primary_name;
+    poll->done = done;
+    poll->context = context;
+    poll->size = poll->outstanding = url->endpoint_count;
+    error_set(&poll->last_error, STATUS_UNAVAILABLE, "they disagree");
+
+    size_t i = 0;
+    do {
+        struct link **link = &sentinels->links[i];
+        if (!*link) {
+            *link = link_open(sentinels->access, &url->endpoints[i], PEER_SENTINEL,
+                              (struct link_owner){.ended = on_ended, .context = link});
+        }
+        struct ballot *ballot = &poll->ballots[i];
+        *ballot = (struct ballot){.poll = poll, .voter = &url->endpoints[i], .link = link};
+        /* While a failover runs, MASTER already gives the new epoch, but with the old address. */
+        link_send(*link, RESP_WORDS("SENTINEL", "MASTER", poll->name), on_epoch, ballot);
+        link_send(*link, RESP_WORDS("SENTINEL", "GET-MASTER-ADDR-BY-NAME", poll->name), on_primary,
+                  ballot);
+    } while (++i < poll->size);
+}
+
+struct sentinels *sentinels_open(const struct access *access)
+{
+    struct sentinels *sentinels = memory_zeroed(sizeof *sentinels);
+    sentinels->access = access;
+    return sentinels;
+}
+
+void sentinels_close(struct sentinels *sentinels)
+{
+    for (size_t i = 0; sentinels && i < COUNT_OF(sentinels->links); i++) {
+        link_close(sentinels->links[i]);
+    }
+    free(sentinels);
+}
