@@ -11,7 +11,7 @@
 #include "redis/durability.h"
 
 enum {
-    MAX_BATCH = 4096,
+    MAX_BATCH = 1024,
     CHECK_LIFETIME_MS = 1000,
     SURVEY_INTERVAL_MS = 1000,
     CENSUS_INTERVAL_MS = 10000,

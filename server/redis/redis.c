@@ -37,7 +37,7 @@ struct redis *redis_open(struct loop *loop, const struct redis_settings *setting
     }
     redis->use = use;
     operations_init(&redis->operations, access->base, labels[use]);
-    if (access->url.topology == REDIS_CLUSTER) {
+    if (redis_is_cluster(redis)) {
         redis->cluster = cluster_open(access, &redis->operations, use == REDIS_DURABLE);
     } else {
         redis->node = node_open(access, &redis->operations, use == REDIS_DURABLE,
@@ -96,6 +96,11 @@ void redis_eval(struct redis *redis, const struct redis_request *request, redis_
         operation->cluster_slot = keyslot_of(request->words[0]);
     }
     submit(redis, operation);
+}
+
+bool redis_is_cluster(const struct redis *redis)
+{
+    return redis->access.url.topology == REDIS_CLUSTER;
 }
 
 bool redis_has_sentinels(const struct redis *redis)
