@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <string.h>
+#include <time.h>
 
 #include <event2/buffer.h>
 #include <event2/http.h>
@@ -43,31 +44,39 @@ static const struct outcome {
     {"denied", 429, true},
 };
 
-void answer_header(struct evhttp_request *request, const char *name, const char *value)
-{
-    evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
-}
-
-const char *answer_phrase(int code)
-{
-    return code == 429 ? "Too Many Requests" : NULL;
-}
+static const struct {
+    int code;
+    const char *line;
+} status_lines[] = {
+    {200, "200 OK"},
+    {201, "201 Created"},
+    {202, "202 Accepted"},
+    {400, "400 Bad Request"},
+    {401, "401 Unauthorized"},
+    {403, "403 Forbidden"},
+    {404, "404 Not Found"},
+    {405, "405 Method Not Allowed"},
+    {409, "409 Conflict"},
+    {429, "429 Too Many Requests"},
+    {500, "500 Internal Server Error"},
+    {501, "501 Not Implemented"},
+    {503, "503 Service Unavailable"},
+    {504, "504 Gateway Timeout"},
+};
 
 static const void *value_of(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
 {
     return (const char *)message + field->offset;
 }
 
-static void add_retry_after(struct evhttp_request *request, const ProtobufCMessage *message)
+static int64_t retry_after_seconds(const ProtobufCMessage *message)
 {
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field_by_name(message->descriptor, "retry_after_ms");
     const void *value = value_of(message, field);
     int64_t wait_ms =
         field->type == PROTOBUF_C_TYPE_UINT32 ? *(const uint32_t *)value : *(const int64_t *)value;
-    char seconds[DECIMAL_MAX_WIDTH + 1];
-    *decimal_write_signed(seconds, (wait_ms + 999) / 1000) = '\0';
-    answer_header(request, "Retry-After", seconds);
+    return (wait_ms + 999) / 1000;
 }
 
 static const struct outcome *outcome_of(const ProtobufCMessage *message)
@@ -87,26 +96,24 @@ static void append(void *body, struct text piece)
     evbuffer_add(body, piece.data, piece.size);
 }
 
-int answer_message(struct evhttp_request *request, const ProtobufCMessage *message)
+void answer_message(struct answer *answer, const ProtobufCMessage *message)
 {
-    struct evbuffer *body = evhttp_request_get_output_buffer(request);
-    answer_header(request, "Content-Type", "application/json");
-    json_write(message, append, body);
-    evbuffer_add(body, "\n", 1);
+    json_write(message, append, answer->body);
+    evbuffer_add(answer->body, "\n", 1);
 
     const struct outcome *outcome = outcome_of(message);
+    answer->code = outcome ? outcome->code : HTTP_OK;
+    answer->content_type = "application/json";
     if (outcome && outcome->has_retry_after) {
-        add_retry_after(request, message);
+        answer->retry_after_seconds = retry_after_seconds(message);
     }
-    return outcome ? outcome->code : HTTP_OK;
 }
 
-int answer_lines(struct evhttp_request *request, const ProtobufCMessage *message)
+void answer_lines(struct answer *answer, const ProtobufCMessage *message)
 {
     const ProtobufCFieldDescriptor *field = &message->descriptor->fields[0];
     size_t count = *(const size_t *)((const char *)message + field->quantifier_offset);
     const void *list = *(const void *const *)value_of(message, field);
-    struct evbuffer *body = evhttp_request_get_output_buffer(request);
 
     char lines[32000];
     char *end = lines;
@@ -120,13 +127,13 @@ int answer_lines(struct evhttp_request *request, const ProtobufCMessage *message
         }
         *end++ = '\n';
         if (i + 1 == count || lines + sizeof lines - end <= LIMIT_TEXT_ID_BYTES) {
-            evbuffer_add(body, lines, (size_t)(end - lines));
+            evbuffer_add(answer->body, lines, (size_t)(end - lines));
             end = lines;
         }
     }
-    answer_header(request, "Content-Type", "text/plain; charset=utf-8");
-    answer_header(request, "X-Content-Type-Options", "nosniff");
-    return HTTP_OK;
+    answer->code = HTTP_OK;
+    answer->content_type = "text/plain; charset=utf-8";
+    answer->headers = "X-Content-Type-Options: nosniff\r\n";
 }
 
 static int append_dump(const char *data, size_t size, void *body)
@@ -134,12 +141,10 @@ static int append_dump(const char *data, size_t size, void *body)
     return evbuffer_add(body, data, size);
 }
 
-int answer_error(struct evhttp_request *request, const struct error *error)
+void answer_error(struct answer *answer, const struct error *error)
 {
-    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    struct evbuffer *body = answer->body;
     evbuffer_drain(body, evbuffer_get_length(body));
-    evhttp_clear_headers(evhttp_request_get_output_headers(request));
-
     json_t *json = memory_required(json_pack(
         "{s:{s:s,s:s}}", "error", "status", status_name(error->status), "message", error->message));
     json_dump_callback(json, append_dump, body, JSON_COMPACT);
@@ -147,20 +152,73 @@ int answer_error(struct evhttp_request *request, const struct error *error)
     evbuffer_add(body, "\n", 1);
 
     int code = code_of_status[error->status];
-    answer_header(request, "Content-Type", "application/json");
-    if (code == 401) {
-        answer_header(request, "WWW-Authenticate", "Bearer realm=\"firn\"");
-    } else if (code == 429 || code == 503) {
-        answer_header(request, "Retry-After", "1");
-    }
-    return code;
+    *answer = (struct answer){
+        .code = code,
+        .content_type = "application/json",
+        .headers = code == 401 ? "WWW-Authenticate: Bearer realm=\"firn\"\r\n" : NULL,
+        .retry_after_seconds = code == 429 || code == 503,
+        .body = body,
+    };
 }
 
-int answer_wrong_method(struct evhttp_request *request, const char *allowed)
+void answer_wrong_method(struct answer *answer, const char *allow)
 {
     struct error error;
-    error_set(&error, STATUS_UNIMPLEMENTED, "this path takes only these methods: %s", allowed);
-    answer_error(request, &error);
-    answer_header(request, "Allow", allowed);
-    return HTTP_BADMETHOD;
+    struct text methods = text_trim(text_of(strchr(allow, ' ')));
+    error_set(&error, STATUS_UNIMPLEMENTED, "this path takes only these methods: %.*s",
+              (int)methods.size, methods.data);
+    answer_error(answer, &error);
+    answer->code = HTTP_BADMETHOD;
+    answer->headers = allow;
+}
+
+static const char *status_line(int code)
+{
+    size_t i = 0;
+    while (status_lines[i].code != code) {
+        i++;
+        assert(i < COUNT_OF(status_lines));
+    }
+    return status_lines[i].line;
+}
+
+static const char *current_date(void)
+{
+    static time_t second;
+    static char date[64];
+    time_t now = time(NULL);
+    if (now != second) {
+        struct tm parts;
+        strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));
+        second = now;
+    }
+    return date;
+}
+
+static inline char *put(char *end, const char *text)
+{
+    return mempcpy(end, text, strlen(text));
+}
+
+void answer_write_head(const struct answer *answer, const char *connection, struct evbuffer *out)
+{
+    char head[1024];
+    const char *headers = answer->headers ? answer->headers : "";
+    assert(strlen(answer->content_type) + strlen(headers) < sizeof head / 2);
+
+    char *end = put(put(head, "HTTP/1.1 "), status_line(answer->code));
+    end = put(put(end, "\r\nDate: "), current_date());
+    /* A cache that replayed an answer would repeat its IDs. */
+    end = put(end, "\r\nCache-Control: no-store");
+    end = put(put(end, "\r\nContent-Type: "), answer->content_type);
+    end = put(end, "\r\nContent-Length: ");
+    end = decimal_write_signed(end, (int64_t)evbuffer_get_length(answer->body));
+    if (answer->retry_after_seconds > 0) {
+        end = decimal_write_signed(put(end, "\r\nRetry-After: "), answer->retry_after_seconds);
+    }
+    if (connection) {
+        end = put(put(end, "\r\nConnection: "), connection);
+    }
+    end = put(put(put(end, "\r\n"), headers), "\r\n");
+    evbuffer_add(out, head, (size_t)(end - head));
 }

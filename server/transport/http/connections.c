@@ -1,15 +1,19 @@
 #include "transport/http/connections.h"
 
+#include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 #include <sys/socket.h>
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
+#include <event2/http_struct.h>
 
 #include "base/memory.h"
+#include "transport/http/pump.h"
 
 enum {
     PIECE_BYTES = 64, /* charged for each piece that evhttp parses; a header is three allocations */
@@ -28,6 +32,7 @@ struct connection {
     struct connections *all;
     struct connection *next_new;
     struct bufferevent *stream;
+    struct pump *pump; /* NULL with TLS */
     int fd;
     enum phase phase;
     int seconds; /* in this phase */
@@ -36,12 +41,18 @@ struct connection {
 
 struct connections {
     struct listener *listener;
-    struct connection **by_fd;
-    size_t fd_count;
+    void *by_stream; /* a tree of <search.h>, since evhttp carries no pointer of ours */
     size_t shared_bytes;
     struct connection *newcomers;
     struct event *adoption, *tick;
 };
+
+static int compare_streams(const void *a, const void *b)
+{
+    uintptr_t first = (uintptr_t)((const struct connection *)a)->stream;
+    uintptr_t second = (uintptr_t)((const struct connection *)b)->stream;
+    return (first > second) - (first < second);
+}
 
 static void enter(struct connection *connection, enum phase phase)
 {
@@ -105,24 +116,28 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     }
 }
 
+static void age(const void *node, VISIT visit, int depth)
+{
+    (void)depth;
+    if (visit != postorder && visit != leaf) {
+        return;
+    }
+    struct connection *connection = *(struct connection *const *)node;
+    int seconds = ++connection->seconds;
+    if (connection->phase == PHASE_IDLE && seconds > HTTP_IDLE_SECONDS) {
+        cut(connection, NULL);
+    } else if (connection->phase == PHASE_RECEIVING && seconds > HTTP_RECEIVE_SECONDS) {
+        cut(connection, "slow");
+    } else if (connection->phase == PHASE_SENDING && seconds > HTTP_SEND_SECONDS) {
+        cut(connection, "not_reading");
+    }
+}
+
 static void on_tick(evutil_socket_t fd, short events, void *context)
 {
     (void)fd, (void)events;
-    struct connections *all = context;
-    for (size_t i = 0; i < all->fd_count; i++) {
-        struct connection *connection = all->by_fd[i];
-        if (!connection) {
-            continue;
-        }
-        int seconds = ++connection->seconds;
-        if (connection->phase == PHASE_IDLE && seconds > HTTP_IDLE_SECONDS) {
-            cut(connection, NULL);
-        } else if (connection->phase == PHASE_RECEIVING && seconds > HTTP_RECEIVE_SECONDS) {
-            cut(connection, "slow");
-        } else if (connection->phase == PHASE_SENDING && seconds > HTTP_SEND_SECONDS) {
-            cut(connection, "not_reading");
-        }
-    }
+    const struct connections *all = context;
+    twalk(all->by_stream, age);
 }
 
 static void on_close(struct evhttp_connection *link, void *context)
@@ -132,21 +147,12 @@ static void on_close(struct evhttp_connection *link, void *context)
     evbuffer_remove_cb(bufferevent_get_input(connection->stream), on_input, connection);
     evbuffer_remove_cb(bufferevent_get_output(connection->stream), on_output, connection);
     hold(connection, 0);
-    connection->all->by_fd[connection->fd] = NULL;
+    if (connection->pump) {
+        pump_stop(connection->pump);
+    }
+    tdelete(connection, &connection->all->by_stream, compare_streams);
     listener_release(connection->all->listener);
     free(connection);
-}
-
-static void index_by_fd(struct connections *all, struct connection *connection)
-{
-    size_t fd = (size_t)connection->fd;
-    if (fd >= all->fd_count) {
-        size_t count = 2 * (fd + 1);
-        all->by_fd = memory_resize(all->by_fd, count * sizeof *all->by_fd);
-        memset(all->by_fd + all->fd_count, 0, (count - all->fd_count) * sizeof *all->by_fd);
-        all->fd_count = count;
-    }
-    all->by_fd[fd] = connection;
 }
 
 static bool adopt(struct connections *all, struct connection *connection)
@@ -162,11 +168,15 @@ static bool adopt(struct connections *all, struct connection *connection)
         evhttp_connection_free(link);
         return false;
     }
-    index_by_fd(all, connection);
+    memory_required(tsearch(connection, &all->by_stream, compare_streams));
     evhttp_connection_set_closecb(link, on_close, connection);
     evbuffer_add_cb(bufferevent_get_input(connection->stream), on_input, connection);
     evbuffer_add_cb(bufferevent_get_output(connection->stream), on_output, connection);
-    bufferevent_set_max_single_write(connection->stream, LIMIT_REPLY_BYTES);
+    if (listener_has_tls(all->listener)) {
+        bufferevent_set_max_single_write(connection->stream, LIMIT_REPLY_BYTES);
+    } else {
+        connection->pump = pump_start(connection->stream);
+    }
     return true;
 }
 
@@ -227,7 +237,6 @@ void connections_destroy(struct connections *connections)
     adopt_newcomers(-1, 0, connections);
     event_free(connections->adoption);
     event_free(connections->tick);
-    free(connections->by_fd);
     free(connections);
 }
 
@@ -235,18 +244,16 @@ void connections_destroy(struct connections *connections)
 static struct connection *connection_of(struct connections *all, struct evhttp_request *request)
 {
     struct evhttp_connection *link = evhttp_request_get_connection(request);
-    return link ? all->by_fd[bufferevent_getfd(evhttp_connection_get_bufferevent(link))] : NULL;
+    if (!link) {
+        return NULL;
+    }
+    struct connection wanted = {.stream = evhttp_connection_get_bufferevent(link)};
+    return *(struct connection **)tfind(&wanted, &all->by_stream, compare_streams);
 }
 
 void connections_begin(struct connections *connections, struct evhttp_request *request)
 {
     enter(connection_of(connections, request), PHASE_WAITING);
-}
-
-bool connections_have_room(const struct connections *connections, size_t size_bytes)
-{
-    return size_bytes <= HTTP_OWN_BYTES ||
-           connections->shared_bytes + shared_part(size_bytes) <= HTTP_SHARED_BYTES;
 }
 
 /* This never runs after a reset, so nothing is freed here. */
@@ -259,38 +266,61 @@ static void on_sent(struct evhttp_request *request, void *context)
     enter(connection, unread_bytes > 0 ? PHASE_RECEIVING : PHASE_IDLE);
 }
 
-/* Writing now spares a turn of the loop and a system call. What is left goes evhttp's way. */
-static bool write_at_once(struct connection *connection, struct evbuffer *output)
+/* The value of the Connection header, or NULL if it needs none. evhttp acts on its own copy. */
+static const char *settle_keep_alive(struct evhttp_request *request, bool must_close)
 {
-    evbuffer_unfreeze(output, 1);
-    evbuffer_write(output, connection->fd);
-    evbuffer_freeze(output, 1);
-    return evbuffer_get_length(output) == 0;
+    const char *wish = evhttp_find_header(request->input_headers, "Connection");
+    bool is_old = request->major < 1 || request->minor < 1;
+    bool stays = is_old ? wish && strcasecmp(wish, "keep-alive") == 0
+                        : !wish || strcasecmp(wish, "close") != 0;
+    if (must_close || !stays) {
+        evhttp_add_header(request->output_headers, "Connection", "close");
+        return "close";
+    }
+    return is_old ? "keep-alive" : NULL;
 }
 
-void connections_send(struct connections *connections, struct evhttp_request *request, int code,
-                      const char *phrase)
+static void refuse_if_no_room(const struct connections *all, struct answer *answer)
+{
+    size_t needed_bytes = shared_part(evbuffer_get_length(answer->body));
+    if (needed_bytes > 0 && all->shared_bytes + needed_bytes > HTTP_SHARED_BYTES) {
+        struct error error;
+        error_set(&error, STATUS_RESOURCE_EXHAUSTED,
+                  "too many large answers are waiting to be read; ask for less, or try again");
+        answer_error(answer, &error);
+    }
+}
+
+void connections_send(struct connections *connections, struct evhttp_request *request,
+                      struct answer *answer, bool must_close)
 {
     struct connection *connection = connection_of(connections, request);
-    evhttp_request_set_on_complete_cb(request, on_sent, connection);
-    evhttp_send_reply(request, code, phrase, NULL);
     if (!connection) {
+        evhttp_send_reply_end(request);
         return;
     }
     struct bufferevent *stream = connection->stream;
     struct evbuffer *output = bufferevent_get_output(stream);
-    if (listener_has_tls(connections->listener)) {
-        /* Each piece of the buffer would be a record and a system call of its own. */
-        if (evbuffer_get_length(output) <= TLS_RECORD_BYTES) {
-            evbuffer_pullup(output, -1);
-        }
-    } else if (write_at_once(connection, output)) {
-        bufferevent_trigger(stream, EV_WRITE, 0);
+    refuse_if_no_room(connections, answer);
+    answer_write_head(answer, settle_keep_alive(request, must_close), output);
+    if (request->type != EVHTTP_REQ_HEAD) {
+        evbuffer_add_buffer(output, answer->body);
+    }
+    /* evhttp now only waits for the output to empty, and reads nothing more until then. */
+    request->chunked = 0;
+    evhttp_request_set_on_complete_cb(request, on_sent, connection);
+    evhttp_send_reply_end(request);
+
+    size_t size_bytes = evbuffer_get_length(output);
+    hold(connection, size_bytes + evbuffer_get_length(bufferevent_get_input(stream)));
+    enter(connection, PHASE_SENDING);
+    if (connection->pump) {
+        pump_flush(connection->pump);
         return;
     }
-    /* evhttp would read on without limit, and drop the answer if the client half-closed. */
-    bufferevent_disable(stream, EV_READ);
-    hold(connection,
-         evbuffer_get_length(output) + evbuffer_get_length(bufferevent_get_input(stream)));
-    enter(connection, PHASE_SENDING);
+    /* Each piece of the buffer would be a record and a system call of its own. */
+    if (size_bytes <= TLS_RECORD_BYTES) {
+        evbuffer_pullup(output, -1);
+    }
+    bufferevent_enable(stream, EV_WRITE);
 }

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
+#include "transport/http/answer.h"
 #include "transport/listener.h"
 #include "wire/limits.h"
 
@@ -36,9 +36,7 @@ void connections_destroy(struct connections *connections);
 /* `request` has arrived, and may take as long as its call does. */
 void connections_begin(struct connections *connections, struct evhttp_request *request);
 
-/* Whether there is room to hold an answer of this size until the client has read it. */
-bool connections_have_room(const struct connections *connections, size_t size_bytes);
-
-/* Sends the answer in the request's output buffer, and frees `request`. The client may be gone. */
-void connections_send(struct connections *connections, struct evhttp_request *request, int code,
-                      const char *phrase);
+/* Sends `answer`, or a refusal if there is no room to hold it until it is read, and then closes the
+ * connection if told to. Frees `request`. The client may be gone. */
+void connections_send(struct connections *connections, struct evhttp_request *request,
+                      struct answer *answer, bool must_close);

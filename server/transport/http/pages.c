@@ -7,53 +7,52 @@
 #include <event2/http.h>
 
 #include "base/memory.h"
-#include "transport/http/answer.h"
 
-static int answer_text(struct evhttp_request *request, const char *type, const char *text)
+static void fill_with(struct answer *answer, const char *content_type, const char *text)
 {
-    answer_header(request, "Content-Type", type);
-    evbuffer_add(evhttp_request_get_output_buffer(request), text, strlen(text));
-    return HTTP_OK;
+    answer->code = HTTP_OK;
+    answer->content_type = content_type;
+    evbuffer_add(answer->body, text, strlen(text));
 }
 
-static int answer_health(struct evhttp_request *request, struct api *api)
+static void fill_health(struct answer *answer, struct api *api)
 {
     (void)api;
-    return answer_text(request, "text/plain", "ok\n");
+    fill_with(answer, "text/plain", "ok\n");
 }
 
-static int answer_readiness(struct evhttp_request *request, struct api *api)
+static void fill_readiness(struct answer *answer, struct api *api)
 {
     struct error why;
     if (api_ready(api, &why)) {
-        return answer_text(request, "text/plain", "ready\n");
+        fill_with(answer, "text/plain", "ready\n");
+    } else {
+        why.status = STATUS_UNAVAILABLE;
+        answer_error(answer, &why);
     }
-    why.status = STATUS_UNAVAILABLE;
-    return answer_error(request, &why);
 }
 
-static int answer_metrics(struct evhttp_request *request, struct api *api)
+static void fill_metrics(struct answer *answer, struct api *api)
 {
-    answer_header(request, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-    api_write_metrics(api, evhttp_request_get_output_buffer(request));
-    return HTTP_OK;
+    answer->code = HTTP_OK;
+    answer->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    api_write_metrics(api, answer->body);
 }
 
-static int answer_status(struct evhttp_request *request, struct api *api)
+static void fill_status(struct answer *answer, struct api *api)
 {
     (void)api;
-    answer_header(request, "Content-Security-Policy",
-                  "default-src 'none'; connect-src 'self'; img-src data:; "
-                  "script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-                  "base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
-    return answer_text(request, "text/html; charset=utf-8", TRANSPORT_HTTP_STATUS_HTML);
+    fill_with(answer, "text/html; charset=utf-8", TRANSPORT_HTTP_STATUS_HTML);
+    answer->headers = "Content-Security-Policy: default-src 'none'; connect-src 'self'; "
+                      "img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+                      "base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n";
 }
 
 static const struct page pages[] = {
-    {"/healthz", PAGE_PROBE, answer_health},
-    {"/readyz", PAGE_PROBE, answer_readiness},
-    {"/metrics", PAGE_METRICS, answer_metrics},
-    {"/", PAGE_STATUS, answer_status},
+    {"/healthz", PAGE_PROBE, fill_health},
+    {"/readyz", PAGE_PROBE, fill_readiness},
+    {"/metrics", PAGE_METRICS, fill_metrics},
+    {"/", PAGE_STATUS, fill_status},
 };
 
 const struct page *pages_find(const char *path)

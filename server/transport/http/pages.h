@@ -2,8 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-
-struct evhttp_request;
+#include "transport/http/answer.h"
 
 enum page_kind {
     PAGE_PROBE,
@@ -14,8 +13,7 @@ enum page_kind {
 struct page {
     const char *path;
     enum page_kind kind;
-    /* Fills the request's output and returns the status code, like the functions of answer.h. */
-    int (*answer)(struct evhttp_request *request, struct api *api);
+    void (*fill)(struct answer *answer, struct api *api);
 };
 
 /* NULL if there is none. */

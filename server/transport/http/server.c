@@ -32,32 +32,16 @@ struct exchange {
     struct server *server;
     struct evhttp_request *request;
     struct headers headers;
+    struct answer answer;
     enum evhttp_cmd_type method;
     bool wants_lines;
     bool must_close;
 };
 
-static void send_answer(const struct exchange *exchange, int code)
+static void send_answer(struct exchange *exchange)
 {
-    struct server *server = exchange->server;
-    struct evhttp_request *request = exchange->request;
-    struct evbuffer *body = evhttp_request_get_output_buffer(request);
-    if (!connections_have_room(server->connections, evbuffer_get_length(body))) {
-        struct error error;
-        error_set(&error, STATUS_RESOURCE_EXHAUSTED,
-                  "too many large answers are waiting to be read; ask for less, or try again");
-        code = answer_error(request, &error);
-    }
-    if (exchange->method == EVHTTP_REQ_HEAD) {
-        /* evhttp would send it. */
-        evbuffer_drain(body, evbuffer_get_length(body));
-    }
-    /* A cache that replayed an answer would repeat its IDs. */
-    answer_header(request, "Cache-Control", "no-store");
-    if (server->draining || exchange->must_close) {
-        answer_header(request, "Connection", "close");
-    }
-    connections_send(server->connections, request, code, answer_phrase(code));
+    connections_send(exchange->server->connections, exchange->request, &exchange->answer,
+                     exchange->server->draining || exchange->must_close);
 }
 
 static bool check_origin(const struct exchange *exchange, struct error *error)
@@ -98,44 +82,48 @@ static bool may_see(const struct exchange *exchange, const struct page *page, st
     return page->kind == PAGE_PROBE || auth->open_status || check_token(exchange, error);
 }
 
-static int answer_page(const struct exchange *exchange, const struct page *page)
+static void fill_page(struct exchange *exchange, const struct page *page)
 {
+    struct answer *answer = &exchange->answer;
     struct error error;
     if (!may_see(exchange, page, &error)) {
-        int code = answer_error(exchange->request, &error);
-        if (error.status == STATUS_UNAUTHENTICATED) {
-            answer_header(exchange->request, "WWW-Authenticate",
-                          "Basic realm=\"firn: any name, and a token as the password\"");
+        answer_error(answer, &error);
+        if (error.status == STATUS_UNAUTHENTICATED && page->kind == PAGE_STATUS) {
+            answer->headers = "WWW-Authenticate: Basic realm=\"firn: the password is a token\"\r\n";
         }
-        return code;
+    } else if (exchange->method != EVHTTP_REQ_GET && exchange->method != EVHTTP_REQ_HEAD) {
+        answer_wrong_method(answer, "Allow: GET, HEAD\r\n");
+    } else {
+        page->fill(answer, exchange->server->api);
     }
-    if (exchange->method != EVHTTP_REQ_GET && exchange->method != EVHTTP_REQ_HEAD) {
-        return answer_wrong_method(exchange->request, "GET, HEAD");
-    }
-    return page->answer(exchange->request, exchange->server->api);
 }
 
 /* `route` is NULL, or does not take this method. */
-static int answer_misdirected(const struct exchange *exchange, const struct route *route,
-                              const char *path)
+static void refuse_misdirected(struct exchange *exchange, const struct route *route,
+                               const char *path)
 {
     struct error error;
-    if (check_token(exchange, &error)) {
-        if (route) {
-            return answer_wrong_method(exchange->request,
-                                       route->flags & ROUTE_GET ? "GET, POST" : "POST");
-        }
+    if (!check_token(exchange, &error)) {
+        answer_error(&exchange->answer, &error);
+    } else if (route) {
+        answer_wrong_method(&exchange->answer,
+                            route->flags & ROUTE_GET ? "Allow: GET, POST\r\n" : "Allow: POST\r\n");
+    } else {
         error_set(&error, STATUS_NOT_FOUND, "there is no path %.200s; try /v1/ids/snowflake", path);
+        answer_error(&exchange->answer, &error);
     }
-    return answer_error(exchange->request, &error);
 }
 
-static void finish_call(const struct exchange *exchange, struct call *call)
+static void finish_call(struct exchange *exchange, struct call *call)
 {
-    struct evhttp_request *request = exchange->request;
-    send_answer(exchange, !call->response         ? answer_error(request, &call->error)
-                          : exchange->wants_lines ? answer_lines(request, call->response)
-                                                  : answer_message(request, call->response));
+    if (!call->response) {
+        answer_error(&exchange->answer, &call->error);
+    } else if (exchange->wants_lines) {
+        answer_lines(&exchange->answer, call->response);
+    } else {
+        answer_message(&exchange->answer, call->response);
+    }
+    send_answer(exchange);
     call_destroy(call);
 }
 
@@ -214,21 +202,27 @@ static void serve_path(struct exchange *exchange, const char *path)
     const struct page *page = route ? NULL : pages_find(path);
     struct error error;
     if (page) {
-        send_answer(exchange, answer_page(exchange, page));
+        fill_page(exchange, page);
     } else if (!check_origin(exchange, &error)) {
-        send_answer(exchange, answer_error(exchange->request, &error));
+        answer_error(&exchange->answer, &error);
     } else if (route && (exchange->method == EVHTTP_REQ_POST ||
                          (exchange->method == EVHTTP_REQ_GET && (route->flags & ROUTE_GET)))) {
         start_call(exchange, route, &input);
+        return;
     } else {
-        send_answer(exchange, answer_misdirected(exchange, route, path));
+        refuse_misdirected(exchange, route, path);
     }
+    send_answer(exchange);
 }
 
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct exchange exchange = {
-        .server = context, .request = request, .method = evhttp_request_get_command(request)};
+        .server = context,
+        .request = request,
+        .answer.body = evhttp_request_get_output_buffer(request),
+        .method = evhttp_request_get_command(request),
+    };
     connections_begin(exchange.server->connections, request);
 
     struct error error;
@@ -236,7 +230,8 @@ static void on_request(struct evhttp_request *request, void *context)
     if (!headers_read(&exchange.headers, evhttp_request_get_input_headers(request), body_is_read,
                       &error)) {
         exchange.must_close = true;
-        send_answer(&exchange, answer_error(request, &error));
+        answer_error(&exchange.answer, &error);
+        send_answer(&exchange);
         return;
     }
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
