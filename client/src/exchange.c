@@ -1,0 +1,205 @@
+#include "exchange.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "failure.h"
+#include "firn/v1/daemon.pb-c.h"
+#include "thread.h"
+
+enum {
+    LONGEST_PAUSE_MS = 50,
+    SCOUTING_MS = 200
+};
+
+/* An exchange on its way. */
+struct journey {
+    struct router *router;
+    struct exchange *exchange;
+    struct route route;
+    unsigned silences; /* so far */
+    bool in_doubt;     /* a daemon may have acted on it */
+    bool token_renewed;
+    /* In this round: */
+    bool declined;
+    firn_status incurable;
+};
+
+/* A frozen daemon must leave time to try the others, and a slow one gets longer each round. */
+static int64_t patience_ms(const struct journey *journey)
+{
+    size_t choices = journey->route.choices;
+    int64_t timeout_ms = MIN(router_settings(journey->router)->timeout_ms, LIMIT_TIMEOUT_MS);
+    int64_t share_ms = timeout_ms / (int64_t)(MIN(choices, 4) + 1) + 1;
+    return share_ms << MIN(journey->silences / choices, 2);
+}
+
+static firn_status send_request(struct journey *journey, struct trip *trip)
+{
+    struct exchange *exchange = journey->exchange;
+    size_t body_size = protobuf_c_message_get_packed_size(exchange->request);
+    int64_t wait_ms = trip->deadline_ms - exchange->sent_ms;
+
+    Firn__V1__Request envelope = FIRN__V1__REQUEST__INIT;
+    envelope.method = (char *)exchange->method;
+    envelope.token = journey->route.token.text;
+    envelope.body.len = body_size;
+    /* A little less than we wait, so that the daemon's reason for being late still arrives. */
+    envelope.timeout_ms = (uint32_t)MAX(wait_ms - wait_ms / 10, 1);
+    trip->request_size = firn__v1__request__get_packed_size(&envelope);
+    if (trip->request_size > LIMIT_REQUEST_BYTES) {
+        return FAIL(FIRN_INVALID_ARGUMENT, "the request is larger than 1 MiB");
+    }
+    uint8_t *bytes = malloc(trip->request_size + body_size);
+    if (!bytes) {
+        return FAIL_NO_MEMORY();
+    }
+    envelope.body.data = bytes + trip->request_size;
+    protobuf_c_message_pack(exchange->request, envelope.body.data);
+    firn__v1__request__pack(&envelope, bytes);
+    trip->request = bytes;
+    firn_status status = journey->route.link->type->exchange(journey->route.link, trip);
+    free(bytes);
+    return status;
+}
+
+static firn_status read_reply(struct exchange *exchange, const Firn__V1__Reply *reply)
+{
+    if (reply->status != FIRN_OK) {
+        return FAIL(reply->status <= FIRN_UNAUTHENTICATED ? (firn_status)reply->status
+                                                          : FIRN_UNKNOWN,
+                    "%s", reply->message);
+    }
+    exchange->response =
+        protobuf_c_message_unpack(exchange->response_type, NULL, reply->body.len, reply->body.data);
+    return exchange->response
+               ? FIRN_OK
+               : FAIL(FIRN_INTERNAL, "cannot read the daemon's reply to %s", exchange->method);
+}
+
+static bool is_passing(firn_status status)
+{
+    return status == FIRN_UNAVAILABLE || status == FIRN_DEADLINE_EXCEEDED || status == FIRN_UNKNOWN;
+}
+
+/* Tries the route's daemon. With VERDICT_SERVED, *status is the outcome of the whole exchange. */
+static enum verdict attempt(struct journey *journey, firn_status *status)
+{
+    struct exchange *exchange = journey->exchange;
+    exchange->sent_ms = thread_now_ms();
+    exchange->daemon = journey->route.daemon;
+    int64_t patient_until_ms = exchange->sent_ms + patience_ms(journey);
+    struct trip trip = {.deadline_ms = MIN(patient_until_ms, exchange->deadline_ms)};
+
+    *status = send_request(journey, &trip);
+    if (trip.reply) {
+        *status = read_reply(exchange, trip.reply);
+        exchange_free_response(trip.reply);
+    }
+    if (!trip.reply && *status == FIRN_INVALID_ARGUMENT) {
+        return VERDICT_SERVED;
+    }
+    journey->silences += *status == FIRN_DEADLINE_EXCEEDED;
+    journey->in_doubt |= trip.sent && !(trip.reply && *status == FIRN_UNAVAILABLE);
+    if (trip.reply) {
+        return is_passing(*status) ? VERDICT_DECLINED : VERDICT_SERVED;
+    }
+    bool hurried = *status == FIRN_DEADLINE_EXCEEDED && trip.deadline_ms < patient_until_ms;
+    return hurried ? VERDICT_UNDECIDED : VERDICT_UNREACHABLE;
+}
+
+/* Tries each daemon once. True if one gave the outcome, which is then in *status. */
+static bool go_round(struct journey *journey, firn_status *status)
+{
+    struct router *router = journey->router;
+    journey->route.tried = 0;
+    journey->declined = false;
+    journey->incurable = FIRN_OK;
+    while (thread_now_ms() < journey->exchange->deadline_ms &&
+           router_next(router, &journey->route, status)) {
+        enum verdict verdict = *status ? VERDICT_UNREACHABLE : attempt(journey, status);
+        router_report(router, &journey->route, verdict,
+                      verdict == VERDICT_SERVED ? NULL : firn_last_error());
+        if (verdict != VERDICT_SERVED) {
+            journey->declined |= verdict == VERDICT_DECLINED;
+            journey->incurable = is_passing(*status) ? journey->incurable : *status;
+        } else if (*status == FIRN_UNAUTHENTICATED && !journey->token_renewed &&
+                   router_renew_token(router, &journey->route.token)) {
+            journey->token_renewed = true;
+            journey->route.tried = 0;
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
+firn_status exchange_run(struct router *router, struct exchange *exchange)
+{
+    struct journey journey = {.router = router, .exchange = exchange};
+    if (exchange->deadline_ms == 0) {
+        exchange->deadline_ms = thread_now_ms() + router_settings(router)->timeout_ms;
+    }
+    for (int64_t pause_ms = 1;; pause_ms = MIN(pause_ms * 2, LONGEST_PAUSE_MS)) {
+        firn_status status;
+        if (go_round(&journey, &status)) {
+            return status;
+        }
+        bool unsettled = exchange->has_effect && journey.in_doubt;
+        if (journey.incurable && !journey.declined && !unsettled) {
+            return router_fail(router, journey.incurable, "cannot connect");
+        }
+        if (router_is_interrupted(router) ||
+            (exchange->impatient && journey.declined && !unsettled)) {
+            return router_fail(router, FIRN_UNAVAILABLE, "no daemon can serve this call now");
+        }
+        thread_sleep_until(MIN(thread_now_ms() + pause_ms, exchange->deadline_ms));
+        if (thread_now_ms() >= exchange->deadline_ms) {
+            /* The last attempt is often cut short, which alone says nothing of the daemon. */
+            bool silent = !exchange->has_effect && journey.silences > 1;
+            return exchange_fail_late(router, unsettled || silent ? FIRN_DEADLINE_EXCEEDED
+                                                                  : FIRN_UNAVAILABLE);
+        }
+    }
+}
+
+void exchange_free_response(void *response)
+{
+    if (response) {
+        protobuf_c_message_free_unpacked(response, NULL);
+    }
+}
+
+void exchange_escape_lag(struct router *router, const struct exchange *lagging)
+{
+    Firn__V1__GetStatusRequest request = FIRN__V1__GET_STATUS_REQUEST__INIT;
+    struct exchange exchange = {
+        .method = "Daemon.GetStatus",
+        .request = &request.base,
+        .response_type = &firn__v1__get_status_response__descriptor,
+        .deadline_ms = MIN(thread_now_ms() + SCOUTING_MS, lagging->deadline_ms),
+    };
+    struct journey journey = {.router = router, .exchange = &exchange};
+    firn_status status;
+    if (!router_plan_scouting(router, lagging->daemon, &journey.route) ||
+        !router_next(router, &journey.route, &status)) {
+        return;
+    }
+    if (!status) {
+        attempt(&journey, &status);
+    }
+    const Firn__V1__GetStatusResponse *other = exchange.response;
+    bool better = other && other->ready && other->lag_ms <= EXCHANGE_TOLERABLE_LAG_MS / 2;
+    router_report(router, &journey.route, better ? VERDICT_SERVED : VERDICT_UNDECIDED, NULL);
+    exchange_free_response(exchange.response);
+}
+
+firn_status exchange_fail_late(struct router *router, firn_status status)
+{
+    char summary[64];
+    snprintf(summary, sizeof summary, "no daemon served the call within %" PRId64 " ms",
+             router_settings(router)->timeout_ms);
+    return router_fail(router, status, summary);
+}

@@ -1,0 +1,29 @@
+#include "fork.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+uint64_t fork_epoch;
+static bool watched;
+
+static void enter_child(void)
+{
+    fork_epoch += UINT64_C(1) << 48;
+}
+
+/* At load and not at first use: the program may use nng itself, fork, and only then call us. */
+__attribute__((constructor)) static void watch(void)
+{
+    watched = pthread_atfork(NULL, NULL, enter_child) == 0;
+}
+
+uint64_t fork_next_serial(void)
+{
+    static _Atomic uint64_t latest;
+    return atomic_fetch_add(&latest, 1) + 1;
+}
+
+bool fork_is_watched(void)
+{
+    return watched;
+}

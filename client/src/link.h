@@ -1,0 +1,58 @@
+/* A way to one daemon, shared by any number of threads. It never resends and never recovers: once
+ * broken it stays so, and its user opens another. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "address.h"
+#include "firn/v1/envelope.pb-c.h"
+#include "settings.h"
+#include "wire/limits.h"
+
+#define LINK_CLOSED "it closed the connection"
+#define LINK_WRONG_PROTOCOL "it does not speak nng: is this its HTTP, gRPC or TLS port?"
+
+enum {
+    LINK_MESSAGE_BYTES = LIMIT_REPLY_BYTES + 4 /* with the request's number */
+};
+
+/* One request and its reply. */
+struct trip {
+    const uint8_t *request; /* an encoded envelope */
+    size_t request_size;
+    int64_t deadline_ms;
+    bool sent;              /* out: the daemon may have received it */
+    Firn__V1__Reply *reply; /* out, on success: the caller frees it */
+};
+
+struct link {
+    const struct link_type *type;
+    atomic_int holders;
+    atomic_bool broken;
+    int64_t opened_ms;
+};
+
+struct link_type {
+    /* Does not wait for the network. */
+    firn_status (*open)(struct link **link, const struct address *address,
+                        const struct settings *settings);
+    /* Fails with FIRN_DEADLINE_EXCEEDED for silence, with FIRN_UNAVAILABLE for a connection that is
+     * refused or lost, and otherwise for a cause that trying again will not cure. */
+    firn_status (*exchange)(struct link *link, struct trip *trip);
+    /* Breaks it, and so ends its exchanges. */
+    void (*interrupt)(struct link *link);
+    /* Frees it, and waits up to `patience_ms` for its connection to be gone. */
+    void (*close)(struct link *link, int64_t patience_ms);
+};
+
+extern const struct link_type link_nng, link_plain;
+
+/* Opens the type of link that works in this process, with the caller as its one holder. */
+firn_status link_open(struct link **link, const struct address *address,
+                      const struct settings *settings);
+
+/* The last holder closes it. `link` may be NULL. */
+void link_release(struct link *link, int64_t patience_ms);
+
+/* For the types: sets trip->reply from the bytes that came back. */
+firn_status link_take_reply(struct trip *trip, const void *bytes, size_t size);

@@ -1,0 +1,191 @@
+/* firn_next_text and firn_next_text_many. The daemon renders IDs without their user value, so one
+ * cache serves all users. Each thread copies a few dozen to a tray of its own, and takes them from
+ * there with no lock. It does read the clock, since an ID must not outlive its date. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client.h"
+#include "failure.h"
+#include "fork.h"
+#include "thread.h"
+
+enum {
+    TRAYS = 8, /* more kinds than this in one thread take turns, and are slower */
+    TRAY_BYTES = 4096
+};
+
+struct tray {
+    uint64_t mark; /* the client's serial and the process's epoch */
+    struct run run;
+    const char *next;
+    char kind[LIMIT_NAME_BYTES + 1];
+    struct demand taken;
+};
+
+struct shelf {
+    struct tray trays[TRAYS];
+    unsigned next_to_reuse;
+    char texts[TRAYS][TRAY_BYTES];
+};
+
+static _Thread_local struct shelf *shelf __attribute__((tls_model("initial-exec")));
+static pthread_key_t shelf_key; /* frees it when its thread ends */
+static bool has_key;
+
+static void free_shelf(void *ending)
+{
+    shelf = NULL;
+    free(ending);
+}
+
+__attribute__((constructor)) static void create_key(void)
+{
+    has_key = pthread_key_create(&shelf_key, free_shelf) == 0;
+}
+
+static inline struct tray *find_tray(const firn_client *client, const char *kind)
+{
+    for (size_t i = 0; shelf && i < TRAYS; i++) {
+        struct tray *tray = &shelf->trays[i];
+        if (tray->mark == client->serial + fork_epoch && strcmp(tray->kind, kind) == 0) {
+            return tray;
+        }
+    }
+    return NULL;
+}
+
+static firn_status find_or_make_tray(const firn_client *client, const char *kind,
+                                     struct tray **tray)
+{
+    struct text given = text_trim(text_of(kind));
+    if (given.size == 0) {
+        given = text_of("snowflake");
+    }
+    if (given.size > LIMIT_NAME_BYTES) {
+        return FAIL(FIRN_INVALID_ARGUMENT, "the name of a kind has at most 64 bytes");
+    }
+    char name[LIMIT_NAME_BYTES + 1] = "";
+    for (size_t i = 0; i < given.size; i++) {
+        char letter = given.data[i];
+        name[i] = (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+    }
+    *tray = find_tray(client, name);
+    if (*tray) {
+        return FIRN_OK;
+    }
+    if (!shelf && has_key) {
+        shelf = calloc(1, sizeof *shelf);
+        pthread_setspecific(shelf_key, shelf);
+    }
+    if (!shelf) {
+        return FAIL_NO_MEMORY();
+    }
+    *tray = &shelf->trays[shelf->next_to_reuse++ % TRAYS];
+    **tray = (struct tray){.mark = client->serial + fork_epoch};
+    memcpy((*tray)->kind, name, sizeof name);
+    return FIRN_OK;
+}
+
+static inline bool is_fresh(const struct tray *tray)
+{
+    return thread_coarse_now_ms() + THREAD_COARSE_ERROR_MS < tray->run.expires_ms;
+}
+
+/* A user value, trimmed and checked. Whether a fault matters depends on the kind. */
+struct user {
+    struct text text;
+    const char *fault;
+};
+
+static inline struct user read_user(const char *value)
+{
+    /* Most are visible ASCII throughout, which one pass settles. */
+    size_t size = 0;
+    while (value && (unsigned char)(value[size] - '!') <= '~' - '!') {
+        size++;
+    }
+    if (size > 0 && size <= LIMIT_USER_BYTES && value[size] == '\0') {
+        return (struct user){{value, size}, NULL};
+    }
+    struct text text = text_trim(text_of(value));
+    return (struct user){text, text_user_fault(text)};
+}
+
+/* On failure the ID stays in the tray. */
+static inline firn_status serve(struct tray *tray, const struct user *user, char *out, size_t size)
+{
+    const struct run *run = &tray->run;
+    if (run->has_user && user->fault) {
+        return FAIL(FIRN_INVALID_ARGUMENT, "%s", user->fault);
+    }
+    size_t length = run->width + (run->has_user ? user->text.size : 0);
+    if (length >= size) {
+        return FAIL(FIRN_INVALID_ARGUMENT, "the ID needs a buffer of %zu bytes, not %zu",
+                    length + 1, size);
+    }
+    if (run->has_user) {
+        char *rest = mempcpy(out, tray->next, run->user_offset);
+        rest = mempcpy(rest, user->text.data, user->text.size);
+        memcpy(rest, tray->next + run->user_offset, run->width - run->user_offset);
+    } else {
+        memcpy(out, tray->next, run->width);
+    }
+    out[length] = '\0';
+    tray->next += run->width;
+    tray->run.count--;
+    return FIRN_OK;
+}
+
+static firn_status fill(struct cache *cache, struct tray *tray, struct draw *draw,
+                        const struct user *user)
+{
+    tray->next = draw->texts;
+    firn_status status = cache_draw(cache, draw, &tray->run);
+    /* The daemon knows only that there was no usable value. */
+    if (status == FIRN_INVALID_ARGUMENT && user->fault && user->text.size > 0) {
+        return FAIL(status, "%s: %s", firn_last_error(), user->fault);
+    }
+    return status;
+}
+
+firn_status firn_next_text_many(firn_client *client, const char *kind, const char *user_value,
+                                char *out, size_t size, size_t count)
+{
+    struct instance *instance;
+    struct tray *tray;
+    firn_status status = client_instance(client, &instance);
+    status = status ? status : find_or_make_tray(client, kind, &tray);
+    if (status) {
+        return status;
+    }
+    if (tray->run.count > 0 && !is_fresh(tray)) {
+        tray->run.count = 0;
+        tray->taken = (struct demand){0};
+    }
+    struct user user = read_user(user_value);
+    struct draw draw = {.kind = tray->kind,
+                        .without_user = user.fault != NULL,
+                        .taken = &tray->taken,
+                        .texts = shelf->texts[tray - shelf->trays],
+                        .texts_size = TRAY_BYTES};
+    for (size_t i = 0; i < count && !status; i++) {
+        if (tray->run.count == 0) {
+            draw.needed = count - i;
+            status = fill(instance->cache, tray, &draw, &user);
+        }
+        status = status ? status : serve(tray, &user, out + i * size, size);
+    }
+    cache_end_draw(&draw);
+    return status;
+}
+
+firn_status firn_next_text(firn_client *client, const char *kind, const char *user_value, char *out,
+                           size_t size)
+{
+    struct tray *tray = client && kind ? find_tray(client, kind) : NULL;
+    if (!tray || tray->run.count == 0 || !is_fresh(tray)) {
+        return firn_next_text_many(client, kind, user_value, out, size, 1);
+    }
+    struct user user = tray->run.has_user ? read_user(user_value) : (struct user){0};
+    return serve(tray, &user, out, size);
+}
