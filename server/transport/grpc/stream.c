@@ -101,16 +101,6 @@ void stream_on_header(struct stream *stream, struct text name, struct text value
     }
 }
 
-struct text stream_token(const struct stream *stream)
-{
-    static const char scheme[] = "Bearer ";
-    struct text value = stream->metadata.authorization;
-    if (!starts_with(value, scheme)) {
-        return text_of("");
-    }
-    return text_trim((struct text){value.data + strlen(scheme), value.size - strlen(scheme)});
-}
-
 static bool is_protobuf_grpc(struct text type)
 {
     static const char bare[] = "application/grpc";

@@ -95,12 +95,7 @@ void stream_run(struct stream *stream);
 void stream_tick(struct stream *stream, int64_t now_ms);
 void stream_destroy(struct stream *stream);
 
-/* For services. */
-
-/* The bearer token; empty if there is none. */
-struct text stream_token(const struct stream *stream);
-
-/* These are in response.c, and do nothing to a finished stream. stream_send fails the stream if
+/* For services (response.c). These do nothing to a finished stream. stream_send fails the stream if
  * too much is waiting for the client to read it. */
 void stream_send(struct stream *stream, const ProtobufCMessage *message);
 void stream_finish(struct stream *stream);

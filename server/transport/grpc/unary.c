@@ -58,7 +58,8 @@ static void open_call(struct stream *stream, struct text service, struct text me
     if (key.data) {
         call->idempotency_key = arena_string(&call->arena, key);
     }
-    if (!api_admit(call, without_package(service), method, stream_token(stream))) {
+    if (!api_admit(call, without_package(service), method,
+                   auth_bearer_token(stream->metadata.authorization))) {
         answer(stream);
         return;
     }

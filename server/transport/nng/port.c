@@ -35,6 +35,7 @@ static bool claim_path(struct port *port, const char *path, struct error *error)
                   errno == EWOULDBLOCK ? "another daemon listens there" : strerror(errno));
     }
     free(lock_path);
+    port->path = memory_format("%s", path);
     port->own_url = memory_format("%s", port->url);
     return locked;
 }
@@ -76,6 +77,7 @@ void port_release(struct port *port)
     if (port->lock_fd >= 0) {
         close(port->lock_fd);
     }
+    free(port->path);
     free(port->own_url);
 }
 
@@ -139,6 +141,9 @@ static enum port_health greet(const struct port *port, nng_stream *stream, nng_a
 
 enum port_health port_check(const struct port *port, nng_tls_config *client_tls)
 {
+    if (port->path && access(port->path, F_OK) != 0) {
+        return PORT_WEDGED;
+    }
     nng_stream_dialer *dialer;
     if (nng_stream_dialer_alloc(&dialer, port->own_url) != 0) {
         return PORT_UNKNOWN;

@@ -14,6 +14,7 @@ struct port {
     const char *url;
     char *own_url; /* how this process reaches it */
     bool tls;
+    char *path;             /* of an IPC socket */
     int lock_fd;            /* beside an IPC path; otherwise -1 */
     atomic_int listener_id; /* any thread may read it */
     atomic_uint arrivals;   /* connections that reached the socket; the socket's owner counts */
@@ -35,7 +36,7 @@ void port_set_tls(struct port *port, nng_tls_config *tls);
 
 enum port_health {
     PORT_SERVING,
-    PORT_WEDGED,  /* it greets a new connection, which then never reaches the socket */
+    PORT_WEDGED,  /* new connections are greeted and then lost, or its IPC path is gone */
     PORT_UNKNOWN, /* there was no greeting, as when descriptors have run out */
 };
 

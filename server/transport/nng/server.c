@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,28 +56,14 @@ static int lowest_free_descriptor(void)
     return fd;
 }
 
-static bool has_room(const char *name, int64_t connections, int64_t max_connections, int fd)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    const char *reason = connections >= max_connections      ? "max_connections"
-                         : (rlim_t)fd + 32 >= limit.rlim_cur ? "descriptors"
-                                                             : NULL;
-    if (reason) {
-        series_add(metrics_series(METRIC_CONNECTIONS_CUT, name, reason), 1);
-        log_warning("connection refused", LOG_TEXT("transport", name), LOG_TEXT("limit", reason));
-    }
-    return !reason;
-}
-
 static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
 {
     (void)event;
     struct server *server = context;
     ports_count_arrival(server->ports, pipe);
     series_add(server->gauge, 1);
-    if (!has_room("nng", server->connections++, server->max_connections,
-                  lowest_free_descriptor())) {
+    if (!listener_has_room("nng", server->connections++, server->max_connections,
+                           lowest_free_descriptor())) {
         nng_pipe_close(pipe);
     }
 }
