@@ -1,0 +1,162 @@
+#include "store.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    HORIZON_MS = 2000,
+    MARGIN_MS = 1000,
+    MAX_CLOCK_DIFFERENCE_MS = 10000,
+};
+
+void store_spell_id(int id, char text[LEASE_RUN_ID_BYTES])
+{
+    size_t size = 0;
+    for (; id > 0; id /= 16) {
+        text[size++] = "0123456789abcdef"[id % 16];
+    }
+    if (size == 0) {
+        text[size++] = '-';
+    }
+    text[size] = '\0';
+}
+
+/* prelude.lua */
+
+static int replicas_in_step(const struct script_call *call)
+{
+    int count = 0;
+    for (int i = 0; i < call->facts.replica_count; i++) {
+        count += call->facts.replica_lags_s[i] <= 2;
+    }
+    return call->facts.run_id ? count : call->request->acknowledged;
+}
+
+static bool was_promoted(const struct store *store, const struct server_facts *facts)
+{
+    return facts->run_id && store->replicas_writer != facts->run_id &&
+           facts->now_ms - (facts->uptime_s - 1) * 1000 < store->replicas.seen_ms;
+}
+
+static struct replica_sighting known_replicas(const struct store *store,
+                                              const struct script_call *call, const char *run_id)
+{
+    struct replica_sighting known = store->replicas, remembered = call->request->remembered;
+    if (was_promoted(store, &call->facts)) {
+        known.count = 0;
+    } else if (remembered.count > known.count && remembered.seen_ms > known.seen_ms) {
+        known = remembered;
+    }
+    int in_step = replicas_in_step(call);
+    if (in_step >= known.count || strcmp(call->request->forgive_run_id, run_id) == 0) {
+        return (struct replica_sighting){in_step, call->facts.now_ms};
+    }
+    return known;
+}
+
+static bool is_free(const struct stored_lease *lease, int64_t now_ms)
+{
+    return lease->until_ms < now_ms;
+}
+
+static int count_free(const struct store *store, const struct script_call *call)
+{
+    int count = 0;
+    for (int slot = 0; slot < call->pool_size; slot++) {
+        count += is_free(&store->leases[slot], call->facts.now_ms);
+    }
+    return count;
+}
+
+static struct stored_lease *live_lease(struct store *store, const struct holding *holding,
+                                       const struct server_facts *facts)
+{
+    struct stored_lease *lease = &store->leases[holding->slot];
+    bool owned = lease->owner == holding->owner;
+    bool same_lineage = lease->replid == facts->replid;
+    bool unexpired = facts->now_ms <= lease->until_ms;
+    return owned && same_lineage && unexpired ? lease : NULL;
+}
+
+/* acquire.lua, renew.lua and block.lua */
+
+static void acquire(struct store *store, const struct script_call *call, struct lease_reply *reply,
+                    int64_t *values)
+{
+    const struct lease_request *request = call->request;
+    int64_t now_ms = call->facts.now_ms;
+    int64_t from_ms = now_ms + HORIZON_MS + MARGIN_MS;
+    int taken = 0, vacant = count_free(store, call);
+    store->cursor++;
+    for (int probe = 0; probe < call->pool_size; probe++) {
+        if (taken == request->wanted ||
+            (taken >= request->needed && (vacant - 1) * 2 < call->pool_size)) {
+            break;
+        }
+        int64_t slot = (store->cursor - 1 + probe) % call->pool_size;
+        if (is_free(&store->leases[slot], now_ms)) {
+            store->leases[slot] = (struct stored_lease){now_ms + HORIZON_MS, from_ms,
+                                                        request->owner, call->facts.replid};
+            values[++taken] = slot;
+            vacant--;
+        }
+    }
+    values[0] = from_ms;
+    reply->value_count = 1 + taken;
+    reply->free_slots = vacant;
+}
+
+static void renew(struct store *store, const struct script_call *call, struct lease_reply *reply,
+                  int64_t *values)
+{
+    for (int i = 0; i < call->request->holding_count; i++) {
+        struct stored_lease *lease = live_lease(store, &call->request->holdings[i], &call->facts);
+        if (lease) {
+            lease->until_ms = MAX(lease->until_ms, call->facts.now_ms + HORIZON_MS);
+        }
+        values[reply->value_count++] = lease ? lease->until_ms : 0;
+    }
+    if (call->request->count_free) {
+        reply->free_slots = count_free(store, call);
+    }
+}
+
+static int64_t grant_block(struct store *store, const struct script_call *call)
+{
+    const struct block_request *block = call->block;
+    const struct stored_lease *lease = live_lease(store, call->request->holdings, &call->facts);
+    if (!lease || call->facts.now_ms < lease->from_ms) {
+        return 0;
+    }
+    for (int64_t date = 0; !store->days[block->date] && date < block->oldest_date; date++) {
+        store->days[date] = 0;
+    }
+    int64_t highest = MAX(store->days[block->date], block->highest_seen);
+    store->days[block->date] = highest + block->count;
+    return highest + 1;
+}
+
+struct lease_reply store_run(struct store *store, const struct script_call *call, int64_t *values)
+{
+    static const struct error clocks_differ = {STATUS_UNAVAILABLE, "clocks differ"};
+    const struct lease_request *request = call->request;
+    int64_t now_ms = call->facts.now_ms;
+    if (MIN(llabs(now_ms - request->estimate_ms), llabs(now_ms - request->wall_ms)) >
+        MAX_CLOCK_DIFFERENCE_MS) {
+        return (struct lease_reply){.error = &clocks_differ};
+    }
+    struct lease_reply reply = {.now_ms = now_ms, .free_slots = -1, .values = values};
+    store_spell_id(call->facts.run_id, reply.run_id);
+    reply.replicas = store->replicas = known_replicas(store, call, reply.run_id);
+    store->replicas_writer = call->facts.run_id;
+
+    if (request->action == LEASE_ACQUIRE) {
+        acquire(store, call, &reply, values);
+    } else if (request->action == LEASE_RENEW) {
+        renew(store, call, &reply, values);
+    } else {
+        values[reply.value_count++] = grant_block(store, call);
+    }
+    return reply;
+}
