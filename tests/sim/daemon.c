@@ -69,7 +69,8 @@ static void issue_ids(struct daemon *daemon)
 
     uint32_t left = DICE_PICK(&run->dice, counts);
     allocator_follow_clock(&process->allocator, time_ms, left, (uint32_t)dice_roll(&run->dice));
-    for (struct id_run ids; left && (ids = allocator_take(&process->allocator, time_ms, left)).count;
+    for (struct id_run ids;
+         left && (ids = allocator_take(&process->allocator, time_ms, left)).count;
          left -= ids.count) {
         if (ids.first <= process->last_id) {
             run_fail(run, "duplicate: the IDs of process %d went back", process->serial);
@@ -86,13 +87,18 @@ static void issue_ids(struct daemon *daemon)
     }
 }
 
-static struct block_request wanted_block(struct daemon *daemon, int64_t time_ms)
+static int64_t date_of(int64_t time_ms)
 {
-    int64_t date = MIN(MAX((time_ms - RUN_START_MS) / DAY_MS, 0), STORE_DATES - 1);
+    return MIN(MAX((time_ms - RUN_START_MS) / DAY_MS, 0), STORE_DATES - 1);
+}
+
+static struct block_request wanted_block(struct daemon *daemon, const struct lease_request *request)
+{
+    int64_t date = date_of(request->estimate_ms);
     return (struct block_request){
         .template = "{date}{seq}{code}",
         .date = date,
-        .oldest_date = date - 2,
+        .oldest_date = date_of(MIN(request->estimate_ms, request->wall_ms)) - 2,
         .count = dice_between(&daemon->run->dice, 1, 3),
         .highest_seen = daemon->process.highest_seen[date],
     };
@@ -138,7 +144,7 @@ static void send_request(struct daemon *daemon, const struct lease_request *requ
     const char *forgiven = request->forgive_run_id ? request->forgive_run_id : "";
     memcpy(exchange->forgive_run_id, forgiven, strlen(forgiven) + 1);
     if (request->action == LEASE_BLOCK) {
-        exchange->block = wanted_block(daemon, request->estimate_ms);
+        exchange->block = wanted_block(daemon, request);
     }
     if (!is_lost(daemon)) {
         enter(daemon, PHASE_ARRIVING, travel_ms(daemon));

@@ -138,6 +138,17 @@ static void split_brain(const struct strike *strike)
     reset_connection(strike);
 }
 
+/* The failover is called off: its new primary goes back to following the old one. */
+static void fail_back(const struct strike *strike)
+{
+    struct server *abandoned = &strike->servers->all[strike->servers->current];
+    if (strike->replica->deposed) {
+        strike->replica->deposed = false;
+        strike->servers->current = (int)(strike->replica - strike->servers->all);
+        servers_repoint(strike->servers, abandoned);
+    }
+}
+
 static void repoint(const struct strike *strike)
 {
     servers_repoint(strike->servers, strike->replica);
@@ -155,7 +166,10 @@ enum {
     ANY = SINGLE | REPLICAS | SENTINEL,
 };
 
-#define FAULT(strike, topologies, percent) {#strike, strike, topologies, percent}
+#define FAULT(strike, topologies, percent)                                                         \
+    {                                                                                              \
+#strike, strike, topologies, percent                                                       \
+    }
 
 static const struct fault {
     const char *name;
@@ -184,6 +198,7 @@ static const struct fault {
     FAULT(cut_replica, REPLICAS | SENTINEL, 60),
     FAULT(fail_over, REPLICAS | SENTINEL, 50),
     FAULT(split_brain, REPLICAS | SENTINEL, 70),
+    FAULT(fail_back, REPLICAS, 30),
     FAULT(repoint, REPLICAS | SENTINEL, 50),
     FAULT(lose_sentinels, SENTINEL, 25),
 };

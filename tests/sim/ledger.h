@@ -11,7 +11,7 @@
 #include "store.h"
 
 enum {
-    LEDGER_MAX_RANGES = 1024, /* on one slot */
+    LEDGER_MAX_RANGES = 1024,  /* on one slot */
     LEDGER_MAX_BLOCKS = 16384, /* of one date */
 };
 

@@ -45,9 +45,12 @@ static bool parse_bound(const char *text, unsigned *bounds)
 static bool parse_arguments(int argc, char **argv, struct arguments *arguments)
 {
     static const struct option options[] = {
-        {"seeds", required_argument, NULL, 's'}, {"first", required_argument, NULL, 'f'},
-        {"trace", no_argument, NULL, 't'},       {"keep-going", no_argument, NULL, 'k'},
-        {"real-redis", no_argument, NULL, 'r'},  {"beyond", required_argument, NULL, 'b'},
+        {"seeds", required_argument, NULL, 's'},
+        {"first", required_argument, NULL, 'f'},
+        {"trace", no_argument, NULL, 't'},
+        {"keep-going", no_argument, NULL, 'k'},
+        {"real-redis", no_argument, NULL, 'r'},
+        {"beyond", required_argument, NULL, 'b'},
         {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {

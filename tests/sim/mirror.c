@@ -100,7 +100,8 @@ static redisReply *evaluate(struct mirror *mirror, const struct redis_request *r
     for (size_t i = 0; i < request->word_count; i++) {
         words[count++] = arena_string(arena, request->words[i]);
     }
-    int64_t numbers[] = {step.version_before, step.version_after, step.cursor_before, facts->now_ms};
+    int64_t numbers[] = {step.version_before, step.version_after, step.cursor_before,
+                         facts->now_ms};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         words[count++] = arena_format(arena, "%" PRId64, numbers[i]);
     }

@@ -28,7 +28,7 @@ int64_t run_duration(struct run *run)
 {
     static const struct span {
         int shortest_ms, longest_ms;
-    } spans[] = {{0, 5},      {0, 100},     {0, 600},      {500, 2500},
+    } spans[] = {{0, 5},       {0, 100},     {0, 600},      {500, 2500},
                  {1500, 3500}, {3000, 7000}, {5000, 50000}, {50000, 64000}};
     struct span span = DICE_PICK(&run->dice, spans);
     return dice_between(&run->dice, span.shortest_ms, span.longest_ms);

@@ -57,7 +57,8 @@ static inline bool run_keeps(const struct run *run, enum bound bound)
 }
 
 void run_fail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void run_print(const struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void run_print(const struct run *run, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #define TRACE(run, ...) ((run)->options.trace ? run_print(run, __VA_ARGS__) : (void)0)
 

@@ -90,6 +90,11 @@ static void start(struct servers *servers, struct server *server)
     server->run_id = ++servers->serial;
     server->replid = ++servers->serial;
     server->has_backlog = false;
+    /* A script tells a restarted primary from a promoted replica by when it started. */
+    if (servers->run->topology == TOPOLOGY_REPLICAS && run_keeps(servers->run, BOUND_CLOCK)) {
+        server->skew_ms =
+            MAX(server->skew_ms, servers->latest_write_ms - CLOCK_BOUND_MS - servers->run->now_ms);
+    }
     server->started_ms = servers->run->now_ms + server->skew_ms;
 }
 
@@ -199,7 +204,9 @@ void servers_step(struct servers *servers)
 int64_t servers_heal(struct servers *servers)
 {
     int64_t now_ms = servers->run->now_ms;
-    int64_t skew_ms = MAX(servers->all[servers->current].skew_ms, servers->latest_write_ms - now_ms);
+    int64_t skew_ms =
+        MAX(servers->all[servers->current].skew_ms, servers->latest_write_ms - now_ms);
+    bool replicas_are_gone = dice_percent(&servers->run->dice, 5);
     for (int i = 0; i < servers->count; i++) {
         struct server *server = &servers->all[i];
         server->skew_ms = skew_ms;
@@ -207,6 +214,9 @@ int64_t servers_heal(struct servers *servers)
         server->restart_ms = server->up ? NEVER : now_ms;
         if (i != servers->current && !(server->linked && server->primary == servers->current)) {
             servers_repoint(servers, server);
+        }
+        if (i != servers->current && replicas_are_gone) {
+            servers_unlink(servers, server, YEAR_MS);
         }
     }
     servers->announce_ms = servers->announce_ms == NEVER ? NEVER : now_ms;
@@ -222,11 +232,13 @@ struct connection servers_dial(struct servers *servers)
     int target = run->topology == TOPOLOGY_SENTINEL ? servers->announced : servers->current;
     for (int i = 0; run->topology == TOPOLOGY_REPLICAS && i < servers->count; i++) {
         const struct server *server = &servers->all[i];
-        if (server->deposed && run->now_ms < server->named_until_ms && dice_percent(&run->dice, 60)) {
+        if (server->deposed && run->now_ms < server->named_until_ms &&
+            dice_percent(&run->dice, 60)) {
             target = i;
         }
     }
-    return (struct connection){(uint64_t)++servers->serial, target, servers->all[target].session, 0};
+    return (struct connection){(uint64_t)++servers->serial, target, servers->all[target].session,
+                               0};
 }
 
 bool servers_accepts_writes(const struct servers *servers, const struct connection *connection)
@@ -271,7 +283,8 @@ static struct server_facts facts_of(struct servers *servers, struct server *serv
     return facts;
 }
 
-static void record_write(struct servers *servers, struct server *server, int64_t clock_ms, uint64_t counted_links)
+static void record_write(struct servers *servers, struct server *server, int64_t clock_ms,
+                         uint64_t counted_links)
 {
     struct run *run = servers->run;
     if (run->now_ms < server->wild_until_ms) {
@@ -302,7 +315,9 @@ bool servers_run_script(struct servers *servers, struct connection *connection,
     struct server *server = &servers->all[connection->server];
     struct store *store = &server->store;
     uint64_t counted_links = run->info_blocked ? hearsay->acknowledged_links : 0;
-    uint64_t known_links = (store->seen_links | hearsay->seen_links | counted_links) & server->links;
+    /* What a primary has forgotten, only the first daemon to reach it can bring back. */
+    uint64_t recalled_links = hearsay->version > store->version ? hearsay->seen_links : 0;
+    uint64_t known_links = (store->seen_links | recalled_links | counted_links) & server->links;
     if (run->topology == TOPOLOGY_REPLICAS && server->deposed &&
         !(known_links & server->successor_link) && run_keeps(servers->run, BOUND_UNSEEN)) {
         return false;
@@ -315,7 +330,7 @@ bool servers_run_script(struct servers *servers, struct connection *connection,
     }
     if (!reply->error) {
         store->written_ms = MAX(store->written_ms, call.facts.now_ms);
-        connection->written_version = store->version = ++servers->version;
+        hearsay->version = connection->written_version = store->version = ++servers->version;
         hearsay->seen_links = store->seen_links = known_links | counted_links;
         record_write(servers, server, call.facts.now_ms, counted_links);
     }

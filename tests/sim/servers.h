@@ -19,16 +19,16 @@ struct server {
     int64_t restart_ms;
     int run_id, replid;
     bool has_backlog;
-    int session;                 /* a connection lasts as long as this does */
-    int64_t skew_ms, started_ms; /* the second by its own clock */
-    int64_t wild_until_ms;       /* its clock is a year ahead till then */
+    int session;                            /* a connection lasts as long as this does */
+    int64_t skew_ms, started_ms;            /* the second by its own clock */
+    int64_t wild_until_ms;                  /* its clock is a year ahead till then */
     struct store store, unsynced, snapshot; /* the last two are older copies, as on its disk */
 
     /* As a replica. */
     int primary;
     bool linked;
-    bool listed;   /* by its primary, which may not have noticed that the link is down */
-    uint64_t link; /* one bit, new each time that the link comes up */
+    bool listed;           /* by its primary, which may not have noticed that the link is down */
+    uint64_t link;         /* one bit, new each time that the link comes up */
     uint64_t counted_with; /* the links that a script last counted along with this one */
     int64_t unlinked_ms, relink_ms;
     int64_t acknowledged_version;
@@ -62,6 +62,7 @@ struct connection {
 /* The replica links that a daemon has had the chance to learn of. No shipped code sees this; it
  * only decides what lies within the promise. */
 struct hearsay {
+    int64_t version;             /* of its last script */
     uint64_t seen_links;         /* from the last script */
     uint64_t acknowledged_links; /* from the last WAIT on this connection */
 };
@@ -96,5 +97,6 @@ void servers_promote(struct servers *servers, struct server *replica);
 /* Makes it a replica of the current primary. */
 void servers_repoint(struct servers *servers, struct server *server);
 
-/* Ends every fault. Returns how far ahead of true time all their clocks now are. */
+/* Ends every fault, though replicas may stay away for good.
+ * Returns how far ahead of true time all their clocks now are. */
 int64_t servers_heal(struct servers *servers);

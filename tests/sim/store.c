@@ -49,8 +49,12 @@ static struct replica_sighting known_replicas(const struct store *store,
         known = remembered;
     }
     int in_step = replicas_in_step(call);
-    if (in_step >= known.count || strcmp(call->request->forgive_run_id, run_id) == 0) {
+    if (in_step >= known.count) {
         return (struct replica_sighting){in_step, call->facts.now_ms};
+    }
+    if (strcmp(call->request->forgive_run_id, run_id) == 0 && known.seen_ms == remembered.seen_ms) {
+        return (struct replica_sighting){MAX(in_step, call->request->acknowledged),
+                                         call->facts.now_ms};
     }
     return known;
 }

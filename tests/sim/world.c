@@ -32,7 +32,8 @@ static void set_up(struct world *world, uint64_t seed, struct run_options option
     servers_init(&world->servers, run);
     ledger_clear(&world->ledger);
 
-    world->daemon_count = dice_percent(&run->dice, 60) ? 2 : dice_between(&run->dice, 3, MAX_DAEMONS);
+    world->daemon_count =
+        dice_percent(&run->dice, 60) ? 2 : dice_between(&run->dice, 3, MAX_DAEMONS);
     for (int i = 0; i < world->daemon_count; i++) {
         world->daemons[i] = (struct daemon){
             .number = i,
