@@ -1,0 +1,138 @@
+#include "unit.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <event2/buffer.h>
+#include <jansson.h>
+
+#include "observe/log.h"
+#include "observe/metrics.h"
+
+static char text[1 << 16];
+static FILE *captured;
+static int real_stderr;
+
+static void start_capture(const char *level, const char *format)
+{
+    log_configure(level, format, "pod-1");
+    captured = tmpfile();
+    real_stderr = dup(STDERR_FILENO);
+    dup2(fileno(captured), STDERR_FILENO);
+}
+
+/* Leaves what was logged in `text`, and returns how many lines it is. */
+static int end_capture(void)
+{
+    dup2(real_stderr, STDERR_FILENO);
+    close(real_stderr);
+    rewind(captured);
+    text[fread(text, 1, sizeof text - 1, captured)] = '\0';
+    fclose(captured);
+    int lines = 0;
+    for (const char *at = text; (at = strchr(at, '\n')); at++) {
+        lines++;
+    }
+    return lines;
+}
+
+static const char *exported(void)
+{
+    struct evbuffer *out = evbuffer_new();
+    metrics_write(out);
+    text[evbuffer_remove(out, text, sizeof text - 1)] = '\0';
+    evbuffer_free(out);
+    return text;
+}
+
+static void TEST(a_text_line_quotes_only_what_needs_it)
+{
+    start_capture("info", "text");
+    log_debug("hidden");
+    log_info("lease acquired", LOG_NUMBER("from_ms", -5), LOG_TEXT("none", NULL),
+             LOG_TEXT("empty", ""), LOG_TEXT("user", "张 \"x\"\nerror forged\x1b[0m"));
+    assert_int_equal(end_capture(), 1);
+    assert_string_equal(strchr(text, 'Z'), "Z info lease acquired instance=pod-1 from_ms=-5 "
+                                           "user=\"张 \\\"x\\\"\\u000aerror forged\\u001b[0m\"\n");
+}
+
+static void TEST(any_bytes_make_one_line_of_json)
+{
+    for (int round = 0; round < 200; round++) {
+        char value[2000] = "";
+        for (int64_t i = unit_between(1, sizeof value - 1); i-- > 0;) {
+            value[i] = (char)unit_between(1, 255);
+        }
+        struct log_field field = LOG_TEXT("value", value);
+        start_capture("info", "json");
+        log_info("noise", field, field, field, field, field, field, LOG_NUMBER("last", INT64_MIN));
+        assert_int_equal(end_capture(), 1);
+        assert_in_range(strlen(text), 1, 4096);
+        json_t *line = json_loads(text, 0, NULL);
+        assert_string_equal(json_string_value(json_object_get(line, "message")), "noise");
+        json_decref(line);
+    }
+}
+
+static void TEST(a_repeated_warning_is_thinned_out_alone)
+{
+    start_capture("info", "text");
+    for (int i = 0; i < 1000; i++) {
+        log_warning("again");
+    }
+    log_warning("another");
+    assert_in_range(end_capture(), 11, 21);
+    assert_contains(text, "warning another");
+}
+
+static void TEST(series_are_exported_with_their_labels)
+{
+    series_add(metrics_series(METRIC_IDS, "a\"b\\\n"), 123456789012345);
+    series_set(metrics_series(METRIC_LAG), 0.25);
+    series_set(metrics_series(METRIC_RESERVE_SECONDS, "time"), INFINITY);
+    assert_contains(exported(), "\nfirn_ids_total{kind=\"a\\\"b\\\\\\n\"} 123456789012345\n");
+    assert_contains(text, "# TYPE firn_lag_seconds gauge\nfirn_lag_seconds 0.25\n");
+    assert_contains(text, "\nfirn_reserve_seconds{kind=\"time\"} +Inf\n");
+    assert_contains(text, "\nprocess_open_fds ");
+}
+
+static void TEST(a_histogram_counts_up_to_each_bound)
+{
+    struct series *series = metrics_series(METRIC_REQUEST_DURATION, "m");
+    series_observe_us(series, 1000);
+    series_observe_us(series, 1001);
+    series_observe_us(series, 60000000);
+    assert_contains(exported(), "_bucket{method=\"m\",le=\"0.00025\"} 0\n");
+    assert_contains(text, "_bucket{method=\"m\",le=\"0.001\"} 1\n");
+    assert_contains(text, "_bucket{method=\"m\",le=\"5\"} 2\n");
+    assert_contains(text, "_bucket{method=\"m\",le=\"+Inf\"} 3\n");
+    assert_contains(text, "_sum{method=\"m\"} 60.002001\n");
+    assert_contains(text, "_count{method=\"m\"} 3\n");
+}
+
+static void *count_ids(void *unused)
+{
+    for (int i = 0; i < 50000; i++) {
+        series_add(metrics_series(METRIC_IDS, "shared"), 1);
+    }
+    return unused;
+}
+
+static void TEST(threads_share_one_series)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, count_ids, NULL);
+    count_ids(NULL);
+    pthread_join(other, NULL);
+    assert_int_equal(series_total(metrics_series(METRIC_IDS, "shared")), 100000);
+}
+
+UNIT_MAIN(cmocka_unit_test(a_text_line_quotes_only_what_needs_it),
+          cmocka_unit_test(any_bytes_make_one_line_of_json),
+          cmocka_unit_test(a_repeated_warning_is_thinned_out_alone),
+          cmocka_unit_test(series_are_exported_with_their_labels),
+          cmocka_unit_test(a_histogram_counts_up_to_each_bound),
+          cmocka_unit_test(threads_share_one_series))
