@@ -3,178 +3,133 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <embedded/retries/guard.lua.h>
-
 #include "base/clock.h"
 #include "base/memory.h"
 #include "observe/metrics.h"
-#include "redis/reply.h"
+#include "retries/guard_script.h"
 #include "retries/replay_cache.h"
 #include "wire/retry_limits.h"
 
 enum {
-    MAX_RETRY_AFTER_MS = 1000
-};
-
-/* What the script can say. The first five are a begin's outcomes. */
-enum verdict {
-    ACQUIRED,
-    REPLAY,
-    IN_PROGRESS,
-    CONFLICT,
-    ABANDONED,
-    COMPLETED,
-    ABORTED,
-    EXTENDED,
-    MISSING,
-    NOT_OWNER,
-    WAS_ABORTED,
-    WAS_COMPLETED,
-    OTHER_RESPONSE,
-    TOO_LARGE,
-    VERDICT_COUNT
-};
-
-static const char *const verdicts[VERDICT_COUNT] = {
-    [ACQUIRED] = "acquired",
-    [REPLAY] = "replay",
-    [IN_PROGRESS] = "in_progress",
-    [CONFLICT] = "conflict",
-    [ABANDONED] = "abandoned",
-    [COMPLETED] = "completed",
-    [ABORTED] = "aborted",
-    [EXTENDED] = "extended",
-    [MISSING] = "missing",
-    [NOT_OWNER] = "not owner",
-    [WAS_ABORTED] = "was aborted",
-    [WAS_COMPLETED] = "was completed",
-    [OTHER_RESPONSE] = "other response",
-    [TOO_LARGE] = "too large",
+    MAX_RETRY_AFTER_MS = 1000,
+    MAX_GROUP = 128, /* holds Redis up for about a millisecond */
 };
 
 static const struct {
     enum status status;
     const char *message;
-} refusals[VERDICT_COUNT] = {
-    [MISSING] = {STATUS_NOT_FOUND, "no such request: it was not begun, was aborted or has expired"},
-    [NOT_OWNER] = {STATUS_ABORTED, "the request has another owner"},
-    [WAS_ABORTED] = {STATUS_ABORTED, "this owner has already aborted the request"},
-    [WAS_COMPLETED] = {STATUS_ABORTED, "this owner has already completed the request"},
-    [OTHER_RESPONSE] = {STATUS_ALREADY_EXISTS, "the request was completed with another response"},
-    [TOO_LARGE] = {STATUS_RESOURCE_EXHAUSTED,
-                   "the stored response is larger than its share of the batch; begin it alone"},
-};
-
-static const char *const actions[] = {
-    [GUARD_BEGIN] = "begin",   [GUARD_COMPLETE] = "complete", [GUARD_ABORT] = "abort",
-    [GUARD_EXTEND] = "extend", [GUARD_INSPECT] = "inspect",
-};
-
-enum reply_index {
-    AT_ATTEMPT = 1,
-    AT_CLAIM,
-    AT_TIME_TO_LIVE,
-    AT_FINGERPRINT,
-    AT_SIZE,
-    AT_RESPONSE
+} refusals[] = {
+    [VERDICT_MISSING] = {STATUS_NOT_FOUND,
+                         "no such request: it was not begun, was aborted or has expired"},
+    [VERDICT_NOT_OWNER] = {STATUS_ABORTED, "the request has another owner"},
+    [VERDICT_WAS_ABORTED] = {STATUS_ABORTED, "this owner has already aborted the request"},
+    [VERDICT_WAS_COMPLETED] = {STATUS_ABORTED, "this owner has already completed the request"},
+    [VERDICT_OTHER_RESPONSE] = {STATUS_ALREADY_EXISTS,
+                                "the request was completed with another response"},
+    [VERDICT_TOO_LARGE] =
+        {STATUS_RESOURCE_EXHAUSTED,
+         "the stored response is larger than its share of the batch; begin it alone"},
+    [VERDICT_UNREADABLE] = {STATUS_INTERNAL, "the request's key in Redis holds no guard record"},
 };
 
 struct guard {
-    struct tool tool; /* first, so that a job leads back here */
+    struct tool tool;
     const struct guard_settings *settings;
     const struct signer *signer;
     struct replay_cache *cache;
-    struct series *begins[ABANDONED + 1];
+    struct series *begins[VERDICT_ABANDONED + 1];
     struct series *hits, *misses, *cache_bytes;
 };
 
-static struct text copied(struct arena *arena, struct text text)
-{
-    return (struct text){arena_string(arena, text), text.size};
-}
+/* Operations that share one run of the script. Starting a script costs as much as an operation. */
+struct group {
+    struct guard *guard;
+    size_t count;
+    struct guard_operation *operations[];
+};
 
-static bool conclude(struct guard *guard, struct guard_operation *operation, enum verdict verdict,
-                     struct error *error)
+/* Ends the operation. */
+static void conclude(struct guard *guard, struct guard_operation *operation,
+                     enum guard_verdict verdict, struct replay stored)
 {
+    struct job *job = &operation->job;
     struct guard_answer *answer = &operation->answer;
     if (refusals[verdict].message) {
-        return error_set(error, refusals[verdict].status, "%s", refusals[verdict].message);
+        struct error error;
+        error_set(&error, refusals[verdict].status, "%s", refusals[verdict].message);
+        tool_fail(job, &error);
+        return;
     }
-    if (operation->action == GUARD_BEGIN && verdict <= ABANDONED) {
+    answer->outcome = guard_verdict_names[verdict];
+    answer->owner = verdict == VERDICT_ACQUIRED ? arena_string(job->arena, operation->owner) : "";
+    if (operation->action == GUARD_INSPECT) {
+        answer->fingerprint = arena_string(job->arena, stored.fingerprint);
+    } else if (verdict <= VERDICT_ABANDONED) {
         series_add(guard->begins[verdict], 1);
-        answer->attempt = verdict == ACQUIRED ? answer->attempt : 0;
+        answer->attempt = verdict == VERDICT_ACQUIRED ? answer->attempt : 0;
     }
-    answer->outcome = verdicts[verdict];
-    answer->owner = verdict == ACQUIRED ? arena_string(operation->job.arena, operation->owner) : "";
-    if (verdict == IN_PROGRESS) {
+    if (verdict == VERDICT_REPLAY) {
+        answer->response =
+            (struct text){arena_string(job->arena, stored.response), stored.response.size};
+    } else if (verdict == VERDICT_IN_PROGRESS) {
         answer->retry_after_ms =
             answer->claim_ms < MAX_RETRY_AFTER_MS ? answer->claim_ms : MAX_RETRY_AFTER_MS;
     }
-    return true;
+    job->done(job, NULL);
 }
 
-/* Redis measured the time to live after we sent the script, in whole milliseconds. */
-static void remember(struct guard *guard, const struct guard_operation *operation,
-                     struct text fingerprint, struct text response)
+static void take_answer(struct guard *guard, struct guard_operation *operation,
+                        const redisReply *reply, size_t index)
 {
-    int64_t expires_ms = operation->sent_ms + operation->answer.expires_in_ms - 1;
-    replay_cache_put(guard->cache, operation->key, (struct replay){fingerprint, response},
-                     expires_ms);
-    series_set(guard->cache_bytes, (double)replay_cache_bytes(guard->cache));
+    struct replay stored;
+    enum guard_verdict verdict = guard_script_read(reply, index, operation, &stored);
+    if (verdict == VERDICT_REPLAY ||
+        (verdict == VERDICT_COMPLETED && operation->action == GUARD_COMPLETE)) {
+        /* Redis measured the time to live after we sent the script, in whole milliseconds. */
+        int64_t expires_ms = operation->sent_ms + operation->answer.expires_in_ms - 1;
+        replay_cache_put(guard->cache, operation->key, stored, expires_ms);
+        series_set(guard->cache_bytes, (double)replay_cache_bytes(guard->cache));
+    }
+    conclude(guard, operation, verdict, stored);
 }
 
-static bool read_reply(struct job *job, const redisReply *reply, struct error *error)
+/* The group may be gone once its last operation has ended. */
+static void on_result(const struct redis_result *result, void *context)
 {
-    struct guard *guard = (struct guard *)job->tool;
-    struct guard_operation *operation = (struct guard_operation *)job;
-    enum verdict verdict = (enum verdict)tool_verdict(reply, verdicts, VERDICT_COUNT);
-    if (verdict == VERDICT_COUNT) {
-        return tool_surprised(reply, error);
+    const struct group *group = context;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        if (result->reply) {
+            take_answer(group->guard, group->operations[i], result->reply, i);
+        } else {
+            tool_fail(&group->operations[i]->job, result->error);
+        }
     }
-    struct guard_answer *answer = &operation->answer;
-    *answer = (struct guard_answer){
-        .attempt = reply_integer(reply, AT_ATTEMPT),
-        .claim_ms = reply_integer(reply, AT_CLAIM),
-        .expires_in_ms = reply_integer(reply, AT_TIME_TO_LIVE),
-        .response_bytes = reply_integer(reply, AT_SIZE),
-    };
-    struct text fingerprint = reply_text(reply, AT_FINGERPRINT);
-    if (operation->action == GUARD_INSPECT) {
-        answer->fingerprint = arena_string(job->arena, fingerprint);
-    } else if (verdict == REPLAY) {
-        answer->response = copied(job->arena, reply_text(reply, AT_RESPONSE));
-        remember(guard, operation, fingerprint, answer->response);
-    } else if (verdict == COMPLETED) {
-        remember(guard, operation, fingerprint, operation->response);
-    }
-    return conclude(guard, operation, verdict, error);
+}
+
+static void send_group(struct group *group)
+{
+    struct redis_request request = guard_script_request(group->operations, group->count);
+    redis_eval(group->guard->tool.redis, &request, on_result, group);
 }
 
 /* Ends a begin if the cache holds its record. */
 static bool answer_from_cache(struct guard *guard, struct guard_operation *operation)
 {
-    struct replay replay;
-    bool found = replay_cache_get(guard->cache, operation->key, operation->sent_ms, &replay);
+    struct replay stored;
+    bool found = replay_cache_get(guard->cache, operation->key, operation->sent_ms, &stored);
     series_add(found ? guard->hits : guard->misses, 1);
     if (!found) {
         return false;
     }
-    enum verdict verdict = REPLAY;
     struct text fingerprint = operation->fingerprint;
-    if (replay.fingerprint.size != fingerprint.size ||
-        memcmp(replay.fingerprint.data, fingerprint.data, fingerprint.size) != 0) {
-        verdict = CONFLICT;
-    } else if ((int64_t)replay.response.size > operation->max_replay_bytes) {
-        verdict = TOO_LARGE;
-    } else {
-        operation->answer.response = copied(operation->job.arena, replay.response);
-    }
-    struct error error;
-    if (conclude(guard, operation, verdict, &error)) {
-        operation->job.done(&operation->job, NULL);
-    } else {
-        tool_fail(&operation->job, &error);
-    }
+    bool matches = stored.fingerprint.size == fingerprint.size &&
+                   memcmp(stored.fingerprint.data, fingerprint.data, fingerprint.size) == 0;
+    bool fits = (int64_t)stored.response.size <= operation->max_replay_bytes;
+    conclude(guard, operation,
+             !matches ? VERDICT_CONFLICT
+             : fits   ? VERDICT_REPLAY
+                      : VERDICT_TOO_LARGE,
+             stored);
     return true;
 }
 
@@ -212,27 +167,8 @@ static bool check(const struct guard *guard, struct guard_operation *operation,
            field_require(&operation->owner, "owner", LIMIT_OWNER_BYTES, error);
 }
 
-static void send_script(struct guard_operation *operation, int64_t retention_ms)
-{
-    bool begins = operation->action == GUARD_BEGIN;
-    if (begins && operation->owner.size == 0) {
-        operation->owner = signer_nonce(operation->job.arena);
-    }
-    struct words words = words_in(operation->job.arena, 8);
-    words_add_text(&words, operation->key);
-    words_add(&words, actions[operation->action]);
-    words_add_text(&words, operation->owner);
-    words_add_number(&words, retention_ms);
-    words_add_number(&words, operation->claim_ms.value + retention_ms);
-    words_add_text(&words, begins ? operation->fingerprint : operation->response);
-    if (begins) {
-        words_add(&words, operation->takeover ? "takeover" : "");
-        words_add_number(&words, operation->max_replay_bytes);
-    }
-    tool_run(&operation->job, &words, 1);
-}
-
-void guard_run(struct guard *guard, struct guard_operation *operation)
+/* Makes the operation ready for the script, or ends it and returns false. */
+static bool prepare(struct guard *guard, struct guard_operation *operation, int64_t now_ms)
 {
     struct job *job = &operation->job;
     struct scope_settings rules = rules_of(guard->settings, operation->scope);
@@ -240,12 +176,48 @@ void guard_run(struct guard *guard, struct guard_operation *operation)
     job->tool = &guard->tool;
     if (!check(guard, operation, &rules, &error)) {
         tool_fail(job, &error);
-        return;
+        return false;
     }
     operation->key = tool_key(job, text_of(operation->scope), operation->request_id, false);
-    operation->sent_ms = clock_boot_ms();
-    if (operation->action != GUARD_BEGIN || !answer_from_cache(guard, operation)) {
-        send_script(operation, rules.retention_ms);
+    operation->retention_ms = rules.retention_ms;
+    operation->sent_ms = now_ms;
+    if (operation->action != GUARD_BEGIN) {
+        return true;
+    }
+    if (answer_from_cache(guard, operation)) {
+        return false;
+    }
+    if (operation->owner.size == 0) {
+        operation->owner = signer_nonce(job->arena);
+    }
+    return true;
+}
+
+void guard_run(struct guard *guard, struct guard_operation *const *operations, size_t count)
+{
+    /* A Cluster runs a script only on keys of one slot. */
+    size_t capacity = redis_is_cluster(guard->tool.redis) ? 1
+                      : count < MAX_GROUP                 ? count
+                                                          : MAX_GROUP;
+    int64_t now_ms = clock_boot_ms();
+    struct group *group = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!prepare(guard, operations[i], now_ms)) {
+            continue;
+        }
+        if (!group) {
+            group = arena_zeroed(operations[i]->job.arena,
+                                 sizeof *group + capacity * sizeof *group->operations);
+            group->guard = guard;
+        }
+        group->operations[group->count++] = operations[i];
+        if (group->count == capacity) {
+            send_group(group);
+            group = NULL;
+        }
+    }
+    if (group) {
+        send_group(group);
     }
 }
 
@@ -265,10 +237,9 @@ const char *guard_read_scope(struct arena *arena, const char *scope, struct erro
 struct guard *guard_create(const struct settings *settings, struct redis *durable,
                            const struct signer *signer)
 {
-    static const struct redis_script script = {RETRIES_GUARD_LUA};
     struct guard *guard = memory_zeroed(sizeof *guard);
     *guard = (struct guard){
-        .tool = {"guard", settings->namespace, durable, &script, .read_reply = read_reply},
+        .tool = {.name = "guard", .namespace = settings->namespace, .redis = durable},
         .settings = &settings->guard,
         .signer = signer,
         .cache = replay_cache_create((size_t)settings->guard.cache_bytes),
@@ -278,7 +249,7 @@ struct guard *guard_create(const struct settings *settings, struct redis *durabl
     };
     tool_start(&guard->tool);
     for (size_t i = 0; i < COUNT_OF(guard->begins); i++) {
-        guard->begins[i] = metrics_series(METRIC_GUARD_BEGINS, verdicts[i]);
+        guard->begins[i] = metrics_series(METRIC_GUARD_BEGINS, guard_verdict_names[i]);
     }
     return guard;
 }

@@ -43,7 +43,7 @@ struct guard_operation {
 
     /* The guard's own. */
     struct text key;
-    int64_t sent_ms;
+    int64_t retention_ms, sent_ms;
 };
 
 struct guard;
@@ -55,7 +55,8 @@ void guard_destroy(struct guard *guard);
 /* A caller's scope in its one spelling, or NULL if it is not valid. */
 const char *guard_read_scope(struct arena *arena, const char *scope, struct error *error);
 
-void guard_run(struct guard *guard, struct guard_operation *operation);
+/* Runs one call's operations, which share an arena, a deadline and `max_replay_bytes`. */
+void guard_run(struct guard *guard, struct guard_operation *const *operations, size_t count);
 
 /* Ends an operation that the API turns away itself, so that it is counted with the others. */
 void guard_refuse(struct guard *guard, struct guard_operation *operation,

@@ -1,108 +1,97 @@
--- One operation of the request guard. KEYS[1] is the record, a string of four lines:
+-- Operations of the request guard, one for each key. A key holds a record, a string of four lines:
 --   STATE ATTEMPT RETENTION   the state is "claimed", "aborted" or "done"
 --   OWNER
 --   FINGERPRINT
 --   RESPONSE                  any bytes, to the end
 -- A claimed record lives for its claim and then its retention, so the claim is what its time to
 -- live has above RETENTION. That is Redis's clock without a call to TIME.
--- The answer is {verdict, attempt, claim left, time to live, fingerprint, size, response}, or as
--- much of its start as the verdict needs.
-local key, action, caller, retention = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
-local lifetime, subject = ARGV[4], ARGV[5]
+--
+-- Each answer is {verdict, attempt, claim left, time to live, fingerprint, size, response}, or as
+-- much of its start as the verdict needs. Tables are slow to return, so the two usual answers are
+-- bare: 1 for a new request's begin, and the fingerprint for its complete.
+local call, max_replay_size = redis.call, ARGV[1]
+local VOID_MS = "60000"
 
-if action == "begin" then
-  local fresh = "claimed 1 " .. retention .. "\n" .. caller .. "\n" .. subject .. "\n"
-  if redis.call("SET", key, fresh, "NX", "PX", lifetime) then
-    return { "acquired", 1, lifetime - retention }
+local function store(key, state, attempt, retention, owner, fingerprint, response, time_to_live)
+  call("SET", key, state .. " " .. attempt .. " " .. retention .. "\n" .. owner .. "\n"
+    .. fingerprint .. "\n" .. response, "PX", time_to_live)
+end
+
+-- `lifetime` is the claim plus the retention; `subject` is a fingerprint or a response.
+local function operate(key, action, caller, retention, lifetime, subject)
+  local begins = action == "begin" or action == "takeover"
+  if begins and call("SET", key, "claimed 1 " .. retention .. "\n" .. caller .. "\n" .. subject
+    .. "\n", "NX", "PX", lifetime) then
+    return 1
   end
-end
 
-local record = redis.call("GET", key)
-if not record then
-  return { "missing" }
-end
-local state, attempt, kept, owner, fingerprint, response_at =
-  record:match("^(%l+) (%d+) (%d+)\n([^\n]*)\n([^\n]*)\n()")
-if not state then
-  return redis.error_reply("ERR the request's key holds something other than a guard record")
-end
-
-local function store(new_state, time_to_live, response)
-  local head = new_state .. " " .. attempt .. " " .. retention .. "\n"
-  redis.call("SET", key, head .. caller .. "\n" .. fingerprint .. "\n" .. response,
-    "PX", time_to_live)
-end
-
-if action == "complete" and state == "claimed" and caller == owner then
-  store("done", retention, subject)
-  return { "completed", 0, 0, retention + 0, fingerprint }
-end
-
--- An earlier success may not have reached the replicas, and WAIT waits only after a write.
-local function rewrite()
-  redis.call("SETRANGE", key, "0", state)
-end
-
-local time_to_live = redis.call("PTTL", key)
-local claim_left = state == "claimed" and math.max(time_to_live - kept, 0) or 0
-local size = #record - response_at + 1
--- The only owner that it ever had did nothing. The record is kept just to answer a resent abort.
-local is_void = state == "aborted" and attempt == "1"
-
-local function claim(verdict, at_least)
-  local claim_ms = math.max(lifetime - retention, at_least)
-  store("claimed", string.format("%.0f", claim_ms + retention), "")
-  return { verdict, attempt + 0, claim_ms }
-end
-
-local function describe()
-  if state == "done" then
-    rewrite()
+  local record = redis.pcall("GET", key)
+  if type(record) ~= "string" then
+    return { record and "unreadable" or "missing" }
   end
+  local state, attempt, kept, owner, fingerprint, response_at =
+    record:match("^(%l+) (%d+) (%d+)\n([^\n]*)\n([^\n]*)\n()")
+  if not state then
+    return { "unreadable" }
+  end
+  local holds = state == "claimed" and caller == owner
+  if holds and action == "complete" then
+    store(key, "done", attempt, retention, owner, fingerprint, subject, retention)
+    return fingerprint
+  end
+
+  -- The only owner that it ever had did nothing. The record is kept just to answer a resent abort.
+  local is_void = state == "aborted" and attempt == "1"
+  local time_to_live, size = call("PTTL", key), #record - response_at + 1
+  local claim_left = state == "claimed" and math.max(time_to_live - kept, 0) or 0
   local verdict = state == "done" and "completed" or claim_left > 0 and "in_progress" or "abandoned"
-  return { verdict, attempt + 0, claim_left, time_to_live, fingerprint, size }
-end
+  local response
 
-if action == "inspect" then
-  return is_void and { "missing" } or describe()
-end
-
-if action == "begin" then
-  local takeover, max_size = ARGV[6] == "takeover", ARGV[7] + 0
-  if is_void then
-    fingerprint = subject
-    return claim("acquired", 0)
-  elseif fingerprint ~= subject then
-    return { "conflict" }
-  elseif state == "done" and size > max_size then
-    return { "too large", 0, 0, 0, "", size }
-  elseif state == "done" then
-    rewrite()
-    return { "replay", 0, 0, time_to_live, fingerprint, size, record:sub(response_at) }
-  elseif state == "claimed" and caller == owner then
-    return claim("acquired", claim_left)
-  elseif claim_left == 0 and takeover then
-    attempt = attempt + 1
-    return claim("acquired", 0)
+  if action == "inspect" then
+    verdict = is_void and "missing" or verdict
+  elseif begins then
+    if not is_void and fingerprint ~= subject then
+      return { "conflict" }
+    elseif state == "done" and size > max_replay_size + 0 then
+      return { "too large" }
+    elseif state == "done" then
+      verdict, response = "replay", record:sub(response_at)
+    elseif is_void or holds then
+      verdict, fingerprint = "acquired", subject
+    elseif verdict == "abandoned" and action == "takeover" then
+      verdict, attempt = "acquired", attempt + 1
+    end
+  elseif caller ~= owner then
+    return { "not owner" }
+  elseif holds and action == "extend" then
+    verdict = "extended"
+  elseif state ~= "done" and action == "abort" then
+    verdict = "aborted"
+  elseif state == "aborted" then
+    return { "was aborted" }
+  elseif action ~= "complete" then
+    return { "was completed" }
+  elseif record:sub(response_at) ~= subject then
+    return { "other response" }
   end
-  return describe()
+
+  -- Even an earlier success is written again: it may not have reached the replicas, and WAIT waits
+  -- only after a write.
+  if verdict == "acquired" or verdict == "extended" then
+    claim_left = math.max(lifetime - retention, claim_left)
+    store(key, "claimed", attempt, retention, caller, fingerprint, "",
+      string.format("%d", claim_left + retention))
+  elseif verdict == "aborted" then
+    store(key, "aborted", attempt, retention, owner, fingerprint, "",
+      attempt == "1" and VOID_MS or retention)
+  elseif state == "done" then
+    call("SETRANGE", key, "0", state)
+  end
+  return { verdict, attempt + 0, claim_left, time_to_live, fingerprint, size, response }
 end
 
-if caller ~= owner then
-  return { "not owner" }
-elseif state == "claimed" and action == "extend" then
-  return claim("extended", claim_left)
-elseif state == "claimed" then
-  store("aborted", attempt == "1" and "60000" or retention, "")
-  return { "aborted" }
-elseif state == "aborted" and action == "abort" then
-  rewrite()
-  return { "aborted" }
-elseif state == "aborted" then
-  return { "was aborted" }
-elseif action ~= "complete" then
-  return { "was completed" }
-elseif record:sub(response_at) ~= subject then
-  return { "other response" }
+local answers = {}
+for i, key in ipairs(KEYS) do
+  answers[i] = operate(key, unpack(ARGV, 5 * i - 3, 5 * i + 1))
 end
-return describe()
+return answers

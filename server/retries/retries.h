@@ -1,7 +1,7 @@
 /* Safe retries: the request guard, the token buckets and the state machines.
  *
- * Each operation is one run of a Lua script, on Redis's clock, that checks everything before its
- * first write. Everything in this folder belongs to the I/O loop. */
+ * Each operation runs whole inside a Lua script, on Redis's clock, and checks everything before
+ * its first write. Everything in this folder belongs to the I/O loop. */
 #pragma once
 
 #include <stdbool.h>

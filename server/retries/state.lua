@@ -12,7 +12,8 @@ local function read(change)
 end
 
 local function record(version)
-  if redis.call("LPUSH", key, string.format("%d ", version) .. to .. "\n" .. cause) > REMEMBERED then
+  local change = string.format("%d ", version) .. to .. "\n" .. cause
+  if redis.call("LPUSH", key, change) > REMEMBERED then
     redis.call("RPOP", key)
   end
   redis.call("PEXPIRE", key, retention)

@@ -18,8 +18,8 @@ struct tool {
     const char *name; /* in keys and metrics */
     const char *namespace;
     struct redis *redis;
+    /* For tool_run. `read_reply` fills in the operation that `job` opens, or says why it failed. */
     const struct redis_script *script;
-    /* Fills in the operation that `job` opens from the script's reply, or says why it failed. */
     bool (*read_reply)(struct job *job, const redisReply *reply, struct error *error);
     struct series *errors[STATUS_COUNT];
 };

@@ -137,15 +137,16 @@ static const char *admit_scope(struct call *call, const char *given, struct erro
     return scope;
 }
 
-static void run(struct call *call, struct guard_operation *operation)
+/* Ends the operation if it may not run. */
+static bool admit(struct call *call, struct guard_operation *operation)
 {
     struct error error;
     operation->scope = admit_scope(call, operation->scope, &error);
     if (operation->scope) {
-        guard_run(jobs_tools(call)->guard, operation);
-    } else {
-        guard_refuse(jobs_tools(call)->guard, operation, &error);
+        return true;
     }
+    guard_refuse(jobs_tools(call)->guard, operation, &error);
+    return false;
 }
 
 static void on_single_done(struct job *job, const struct error *error)
@@ -166,7 +167,9 @@ static void run_single(struct call *call, enum guard_action action)
     operation->max_replay_bytes = LIMIT_RESPONSE_BYTES;
     actions[action].read(operation, call->request);
     operation->request_id = jobs_request_id(call, operation->request_id.data);
-    run(call, operation);
+    if (admit(call, operation)) {
+        guard_run(jobs_tools(call)->guard, &operation, 1);
+    }
 }
 
 void handle_requests_begin(struct call *call)
@@ -220,8 +223,8 @@ static void on_batched_done(struct job *job, const struct error *error)
     count_down(batch);
 }
 
-static void run_batched(struct batch *batch, struct guard_operation *operation,
-                        const Firn__V1__Operation *request)
+static bool admit_batched(struct batch *batch, struct guard_operation *operation,
+                          const Firn__V1__Operation *request)
 {
     operation->job = jobs_for(batch->call, on_batched_done);
     operation->job.context = batch;
@@ -229,14 +232,14 @@ static void run_batched(struct batch *batch, struct guard_operation *operation,
     for (enum guard_action action = GUARD_BEGIN; action <= GUARD_INSPECT; action++) {
         if (request->action_case == actions[action].operation_case) {
             actions[action].read(operation, request->begin);
-            run(batch->call, operation);
-            return;
+            return admit(batch->call, operation);
         }
     }
     struct error error;
     error_set(&error, STATUS_INVALID_ARGUMENT,
               "an operation needs one of begin, complete, abort, extend and inspect");
     guard_refuse(jobs_tools(batch->call)->guard, operation, &error);
+    return false;
 }
 
 void handle_requests_batch(struct call *call)
@@ -253,13 +256,18 @@ void handle_requests_batch(struct call *call)
         .call = call,
         .response = call_message(call, &firn__v1__batch_response__descriptor),
         .operations = arena_zeroed(&call->arena, count * sizeof *batch->operations),
-        .unfinished = count + 1, /* so that the call cannot end inside the loop */
+        .unfinished = count + 1, /* so that the call cannot end before we are done with it */
     };
     batch->response->n_results = count;
     batch->response->results = arena_alloc(&call->arena, count * sizeof(void *));
+    struct guard_operation **admitted = arena_alloc(&call->arena, count * sizeof *admitted);
+    size_t admitted_count = 0;
     for (size_t i = 0; i < count; i++) {
-        run_batched(batch, &batch->operations[i], request->operations[i]);
+        if (admit_batched(batch, &batch->operations[i], request->operations[i])) {
+            admitted[admitted_count++] = &batch->operations[i];
+        }
     }
+    guard_run(jobs_tools(call)->guard, admitted, admitted_count);
     count_down(batch);
 }
 
