@@ -25,6 +25,20 @@ set_target_properties(firn PROPERTIES
     PUBLIC_HEADER include/firn.h
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libfirn.map)
 
+set(reports ${PROJECT_BINARY_DIR}/generated/reports.pb-c)
+add_custom_command(
+    OUTPUT ${reports}.c ${reports}.h
+    COMMAND ${PROTOC} -I. --c_out=${PROJECT_BINARY_DIR}/generated reports.proto
+    DEPENDS cli/reports.proto
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_source_files_properties(${reports}.c PROPERTIES COMPILE_OPTIONS -w)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(firn_cli ${sources} ${reports}.c)
+target_link_libraries(firn_cli firn_client)
+set_target_properties(firn_cli PROPERTIES OUTPUT_NAME firn)
+
+install(TARGETS firn_cli)
 install(TARGETS firn EXPORT firn INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/firn)

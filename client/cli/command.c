@@ -1,0 +1,81 @@
+#include "command.h"
+
+#include "firn/v1/counters.pb-c.h"
+#include "firn/v1/daemon.pb-c.h"
+#include "firn/v1/retries.pb-c.h"
+
+#define RPC(name, in, out)                                                                         \
+    .method = (name), .request = &firn__v1__##in##__descriptor,                                    \
+    .response = &firn__v1__##out##__descriptor
+
+#define REQUEST (WITH(SCOPE) | WITH(ID))
+#define OWNED (REQUEST | WITH(OWNER))
+
+/* clang-format off */
+const struct command commands[] = {
+    {"next", "[KIND]", "print new IDs, one a line: snowflake, time, business, uuid7...",
+     0, 1, WITH(COUNT) | WITH(USER), .run = next_run},
+    {"decode", "[ID...]", "say when and where IDs were issued; without one, read lines",
+     0, SIZE_MAX, WITH(KIND), .run = decode_run},
+    {"span", "FROM [TO]", "print the lowest and highest Snowflake ID of a time span",
+     1, 2, .run = span_run},
+    {"status", "", "show the state of each listed daemon", .run = status_run},
+    {"slots", "", "show which daemon holds which slot", .run = remote_run,
+     .rpc = {RPC("Daemon.ListSlots", list_slots_request, list_slots_response)}},
+    {"bench", "[KIND]", "measure how fast libfirn draws IDs, which it uses up",
+     0, 1, WITH(USER) | WITH(THREADS) | WITH(WARM_UP) | WITH(DURATION), .run = bench_run},
+
+    {"counter create", "NAME", "create a named counter; draw from it with next NAME",
+     1, 1, WITH(START) | WITH(STEP) | WITH(RESTART) | WITH(UNCACHED) | WITH(TEMPLATE), 0, remote_run,
+     {RPC("Counters.Create", create_counter_request, counter), {"name"}, .has_effect = true}},
+    {"counter raise", "NAME FLOOR", "make its numbers go on above FLOOR", 2, 2, 0, 0, remote_run,
+     {RPC("Counters.Raise", raise_counter_request, counter), {"name", "floor"}, .has_effect = true}},
+    {"counter show", "NAME", "show a counter", 1, 1, 0, 0, remote_run,
+     {RPC("Counters.Get", get_counter_request, counter), .operand_fields = {"name"}}},
+    {"counter list", "", "show every counter", 0, 0, 0, 0, remote_run,
+     {RPC("Counters.List", list_counters_request, list_counters_response)}},
+
+    {"once", "-- COMMAND...", "run a command once for a request ID, and replay it to retries",
+     1, SIZE_MAX, REQUEST | WITH(FINGERPRINT) | WITH(CLAIM) | WITH(WAIT) | WITH(TAKEOVER), REQUEST,
+     .run = once_run},
+    {"request begin", "", "claim a request",
+     0, 0, REQUEST | WITH(FINGERPRINT) | WITH(CLAIM) | WITH(TAKEOVER), REQUEST | WITH(FINGERPRINT),
+     remote_run,
+     {RPC("Requests.Begin", begin_request, begin_response), {0}, "owner", true}},
+    {"request complete", "RESPONSE", "store its response; - reads it from standard input",
+     1, 1, OWNED, OWNED, remote_run,
+     {RPC("Requests.Complete", complete_request, complete_response), {"response"}, NULL, true}},
+    {"request abort", "", "give up a claim, with nothing done", 0, 0, OWNED, OWNED, remote_run,
+     {RPC("Requests.Abort", abort_request, abort_response), .has_effect = true}},
+    {"request extend", "", "make a claim last longer", 0, 0, OWNED | WITH(CLAIM), OWNED, remote_run,
+     {RPC("Requests.Extend", extend_request, extend_response), .has_effect = true}},
+    {"request show", "", "show a request's record", 0, 0, REQUEST, REQUEST, remote_run,
+     {RPC("Requests.Inspect", inspect_request, inspect_response)}},
+    {"request id", "", "print signed request IDs",
+     0, 0, WITH(SCOPE) | WITH(COUNT), WITH(SCOPE), remote_run,
+     {RPC("Requests.IssueIds", issue_ids_request, issue_ids_response)}},
+
+    {"bucket take", "POLICY KEY", "take tokens from a key's bucket",
+     2, 2, WITH(COST) | WITH(REQUEST_ID), 0, remote_run,
+     {RPC("Buckets.Take", take_request, take_response), {"policy", "key"}, "request_id", true}},
+    {"bucket show", "POLICY KEY", "show its tokens and limits", 2, 2, 0, 0, remote_run,
+     {RPC("Buckets.Get", get_bucket_request, bucket), .operand_fields = {"policy", "key"}}},
+    {"bucket adjust", "POLICY KEY", "give one key its own limits for a while",
+     2, 2, WITH(CAPACITY) | WITH(REFILL) | WITH(QUOTA) | WITH(PERIOD) | WITH(LIFETIME), WITH(PERIOD),
+     remote_run,
+     {RPC("Buckets.Adjust", adjust_bucket_request, bucket), {"policy", "key"}, NULL, true}},
+    {"bucket restore", "POLICY KEY", "put it back under its policy", 2, 2, 0, 0, remote_run,
+     {RPC("Buckets.Restore", restore_bucket_request, bucket), {"policy", "key"}, NULL, true}},
+
+    {"state create", "MACHINE ID", "start an entity in its machine's initial state",
+     2, 2, WITH(REQUEST_ID), 0, remote_run,
+     {RPC("States.Create", create_state_request, state_change), {"machine", "id"}, "request_id", true}},
+    {"state show", "MACHINE ID", "show its state and version", 2, 2, 0, 0, remote_run,
+     {RPC("States.Get", get_state_request, state), .operand_fields = {"machine", "id"}}},
+    {"state move", "MACHINE ID FROM TO", "make a transition",
+     4, 4, WITH(IF_VERSION) | WITH(REQUEST_ID), 0, remote_run,
+     {RPC("States.Transition", transition_request, state_change), {"machine", "id", "from", "to"},
+      "request_id", true}},
+    {0},
+};
+/* clang-format on */
