@@ -2,7 +2,7 @@
 
 import select
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 class Connections:
@@ -35,6 +35,14 @@ class Connections:
                     return connection
                 connection.close()
         return None
+
+
+def is_closed(sock):
+    """Reads until the peer closes. Raises TimeoutError if it does not."""
+    with suppress(ConnectionError):
+        while sock.recv(1 << 20):
+            pass
+    return True
 
 
 def _is_open(sock):

@@ -34,18 +34,29 @@ def refused(status, *mentions):
 
 
 @cache
-def _factory():
+def _files():
     descriptors = (build.directory() / "generated" / "api.descriptors").read_bytes()
+    return descriptor_pb2.FileDescriptorSet.FromString(descriptors).file
+
+
+@cache
+def _factory():
     pool = descriptor_pool.DescriptorPool()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(descriptors).file:
+    for file in _files():
         pool.Add(file)
     return message_factory.MessageFactory(pool)
 
 
 @cache
-def message(name):
+def message(name, package="firn.v1"):
     """The class of a message such as "NextIdsRequest"."""
-    return _factory().GetPrototype(_factory().pool.FindMessageTypeByName(f"firn.v1.{name}"))
+    return _factory().GetPrototype(_factory().pool.FindMessageTypeByName(f"{package}.{name}"))
+
+
+def methods():
+    """Every RPC of the API, named like "Ids.NextIds"."""
+    services = [s for file in _files() if file.package == "firn.v1" for s in file.service]
+    return [f"{service.name}.{rpc.name}" for service in services for rpc in service.method]
 
 
 @cache

@@ -48,8 +48,8 @@ class RedisServer(Process):
         """kill -9, then start with what is on disk, with nothing, or with a `snapshot()`."""
         self.kill()
         if empty or snapshot:
-            shutil.rmtree(self.data)
-            self.data.mkdir()
+            shutil.rmtree(self.data / "appendonlydir", ignore_errors=True)
+            (self.data / "dump.rdb").unlink(missing_ok=True)
         if snapshot:
             (self.data / "dump.rdb").write_bytes(snapshot)
         self.start()
