@@ -169,6 +169,11 @@ struct id_run allocator_take(struct allocator *allocator, int64_t now_ms, uint32
     return run;
 }
 
+bool allocator_on_reserve(const struct allocator *allocator, int64_t now_ms)
+{
+    return now_ms > allocator->follow_limit_ms;
+}
+
 struct allocator_stock allocator_stock(const struct allocator *allocator, int64_t now_ms)
 {
     struct snowflake next = allocator->cursor;
@@ -189,6 +194,5 @@ struct allocator_stock allocator_stock(const struct allocator *allocator, int64_
     return (struct allocator_stock){
         .reserve = (uint64_t)((slot_ms << allocator->layout->sequence_bits) - used),
         .lag_ms = MAX(now_ms - 1 - next.unix_ms, 0),
-        .on_reserve = now_ms > allocator->follow_limit_ms,
     };
 }

@@ -43,7 +43,6 @@ struct allocator {
 struct allocator_stock {
     uint64_t reserve; /* IDs left if no range is ever extended again */
     int64_t lag_ms;   /* how far the next ID's time is behind the clock */
-    bool on_reserve;  /* it has stopped following the clock */
 };
 
 /* `ranges` is the caller's storage. When it is full, the range that ends first is given up. */
@@ -60,5 +59,8 @@ void allocator_follow_clock(struct allocator *allocator, int64_t now_ms, uint32_
 
 /* The next run of at most `count` IDs. It is empty if there is none to be had at `now_ms`. */
 struct id_run allocator_take(struct allocator *allocator, int64_t now_ms, uint32_t count);
+
+/* Whether it has stopped following the clock. */
+bool allocator_on_reserve(const struct allocator *allocator, int64_t now_ms);
 
 struct allocator_stock allocator_stock(const struct allocator *allocator, int64_t now_ms);

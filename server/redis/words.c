@@ -1,7 +1,8 @@
 #include "redis/words.h"
 
 #include <assert.h>
-#include <inttypes.h>
+
+#include "wire/decimal.h"
 
 struct words words_in(struct arena *arena, size_t capacity)
 {
@@ -25,7 +26,9 @@ void words_add(struct words *words, const char *string)
 
 void words_add_number(struct words *words, int64_t number)
 {
-    words_add(words, arena_format(words->arena, "%" PRId64, number));
+    char *digits = arena_alloc(words->arena, sizeof "-9223372036854775808");
+    char *end = decimal_write_signed(digits, number);
+    words_add_text(words, (struct text){digits, (size_t)(end - digits)});
 }
 
 struct redis_request words_request(const struct words *words, const struct redis_script *script,

@@ -1,0 +1,51 @@
+#include "lease/directory.h"
+
+#include <embedded/lease/history.lua.h>
+#include <embedded/lease/holders.lua.h>
+
+#include "redis/reply.h"
+#include "redis/words.h"
+
+static void on_holders(const struct redis_result *result, void *context)
+{
+    struct directory_query *query = context;
+    query->holder_count = reply_size(result->reply);
+    query->holders = arena_alloc(query->arena, query->holder_count * sizeof *query->holders);
+    for (size_t i = 0; i < query->holder_count; i++) {
+        const redisReply *holder = reply_element(result->reply, i);
+        struct text instance = reply_text(holder, 3);
+        query->holders[i] = (struct slot_holder){
+            .slot = (int)reply_integer(holder, 0),
+            .from_ms = reply_integer(holder, 1),
+            .until_ms = reply_integer(holder, 2),
+            .instance = text_is_utf8(instance) ? arena_string(query->arena, instance) : "?",
+        };
+    }
+    query->done(query, result->reply ? NULL : result->error);
+}
+
+static void ask(const struct lease_directory *directory, const struct redis_script *script,
+                int64_t first_argument, int64_t second_argument, struct directory_query *query)
+{
+    struct words words = words_in(query->arena, 4);
+    words_add(&words, directory->site->hash_key);
+    words_add(&words, directory->site->history_key);
+    words_add_number(&words, first_argument);
+    words_add_number(&words, second_argument);
+    struct redis_request request = words_request(&words, script, 2, query->deadline_ms);
+    redis_eval(directory->redis, &request, on_holders, query);
+}
+
+void directory_list(const struct lease_directory *directory, struct directory_query *query)
+{
+    static const struct redis_script script = {LEASE_HOLDERS_LUA};
+    const struct layout *layout = directory->site->layout;
+    ask(directory, &script, layout->first_slot, layout->last_slot, query);
+}
+
+void directory_trace(const struct lease_directory *directory, struct snowflake id,
+                     struct directory_query *query)
+{
+    static const struct redis_script script = {LEASE_HISTORY_LUA};
+    ask(directory, &script, id.slot, id.unix_ms, query);
+}
