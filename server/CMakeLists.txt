@@ -27,3 +27,7 @@ add_library(firn_server STATIC ${sources} ${embedded})
 target_include_directories(firn_server PUBLIC .)
 target_link_libraries(firn_server PUBLIC
     firn_proto PkgConfig::server_libraries nng::nng Threads::Threads m)
+
+add_executable(firnd main.c)
+target_link_libraries(firnd firn_server)
+install(TARGETS firnd)

@@ -1,0 +1,75 @@
+#include "program/check.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "api/auth.h"
+#include "base/clock.h"
+#include "issue/draw.h"
+#include "lease/leases.h"
+#include "redis/probe.h"
+#include "retries/retries.h"
+
+static void print_layout(const struct layout *layout)
+{
+    char text[LAYOUT_TEXT_BYTES];
+    char end[CALENDAR_TEXT_BYTES];
+    layout_describe(layout, text);
+    calendar_format(layout_end_ms(layout), end);
+    printf("layout: %s, slots %d-%d; the time field ends at %s\ntimezone: %s\n", text,
+           layout->first_slot, layout->last_slot, end, calendar_zone());
+}
+
+/* The sample holds no lease, so it is not an ID to keep. */
+static void print_sample(const struct kind *kind, const struct layout *layout)
+{
+    const struct template_needs *needs = template_needs(kind->template);
+    int64_t now_ms = clock_wall_ms();
+    struct id_run run = {layout_pack(layout, (struct snowflake){now_ms, layout->first_slot, 0}), 1};
+    struct block block = {1, 1, now_ms};
+    struct arena arena = {0};
+    struct draw draw = {
+        .form = DRAW_TEXT,
+        .user = text_of("USER123"),
+        .arena = &arena,
+        .template = kind->template,
+        .taken = 1,
+        .snowflakes = {.runs = &run, .run_count = needs->snowflake},
+        .numbers = {.blocks = &block, .block_count = needs->number},
+        .step = 1,
+        .day = calendar_day(now_ms),
+    };
+    struct error unused;
+    const char *sample = draw_render_strings(&draw, &unused)[0];
+    printf("  %-12s %-38s %zu bytes, at most %zu%s\n", kind->name, sample, strlen(sample),
+           needs->max_bytes, needs->user ? " and the user value" : "");
+    arena_release(&arena);
+}
+
+/* These read their files and check their settings as they open, and touch no Redis. */
+static bool check_parts(const struct settings *settings, const struct layout *layout,
+                        struct error *error)
+{
+    struct auth *auth = auth_open(&settings->auth, error);
+    if (!auth) {
+        return false;
+    }
+    auth_close(auth);
+    struct retries *retries = retries_open(NULL, settings, NULL, NULL, error);
+    retries_close(retries);
+    return retries && leases_check_settings(settings, layout, error);
+}
+
+bool check_settings(const struct settings *settings, const struct kinds *kinds, struct error *error)
+{
+    const struct layout *layout = kinds->rules.layout;
+    if (!check_parts(settings, layout, error)) {
+        return false;
+    }
+    print_layout(layout);
+    puts("kinds (samples, not IDs to keep):");
+    for (size_t i = 0; i < kinds->count; i++) {
+        print_sample(&kinds->items[i], layout);
+    }
+    return !settings->redis.url || redis_probe(&settings->redis, stdout, error);
+}
