@@ -1,0 +1,1 @@
+"""The benchmarks. run.py is the entry; docs/benchmarks.md gives the method."""

@@ -1,0 +1,6 @@
+/* The baseline for libfirn: one atomic add behind a call into a shared library. */
+#pragma once
+
+#include <stdint.h>
+
+__attribute__((visibility("default"))) int64_t atomic_next(void);
