@@ -120,7 +120,7 @@ static bool add_sized_token(struct template *template, enum token token, const c
                      : add_field(template, (struct field){.token = token}, error);
     }
     char *end = NULL;
-    size_t width = colon ? strtoul(colon + 1, &end, 10) : rule->width;
+    size_t width = colon ? (size_t)strtol(colon + 1, &end, 10) : rule->width;
     if (width < 1 || width > rule->max_width || (end && end[strspn(end, " \t")] != '}')) {
         return error_set(error, STATUS_INVALID_ARGUMENT,
                          "{%s:N} needs a width N from 1 to %zu, as in {%s:4}", rule->name,
@@ -132,15 +132,15 @@ static bool add_sized_token(struct template *template, enum token token, const c
 /* `inside` is the text between a pair of braces. */
 static bool add_token(struct template *template, struct text inside, struct error *error)
 {
-    if (is_named(text_trim(inside), "date")) {
-        bool added = true;
+    const char *colon = memchr(inside.data, ':', inside.size);
+    struct text name = {inside.data, colon ? (size_t)(colon - inside.data) : inside.size};
+    if (is_named(text_trim(name), "date")) {
+        bool added = !colon || error_set(error, STATUS_INVALID_ARGUMENT, "{date} takes no width");
         for (size_t i = 0; added && i < COUNT_OF(date_tokens); i++) {
             added = add_field(template, (struct field){.token = date_tokens[i]}, error);
         }
         return added;
     }
-    const char *colon = memchr(inside.data, ':', inside.size);
-    struct text name = {inside.data, colon ? (size_t)(colon - inside.data) : inside.size};
     for (enum token token = TOKEN_LITERAL + 1; token < TOKEN_COUNT; token++) {
         if (is_named(text_trim(name), tokens[token].name)) {
             return add_sized_token(template, token, colon, error);
