@@ -24,6 +24,7 @@ struct holding {
     int64_t from_ms;
     int64_t renewed_until_ms; /* from the last renewal, which may not have passed the fence */
     int64_t usable_until_ms;  /* 0 until the lease may be used */
+    bool starts_over;         /* the next renewal moves `from_ms` */
 };
 
 enum lease_action {

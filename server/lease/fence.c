@@ -6,7 +6,14 @@ enum {
     WAIT_TIMEOUT_MS = 500,
     CENSUS_TIMEOUT_MS = 200,
     CENSUS_INTERVAL_MS = 1000,
+    WATCH_GAP_MS = 3000,
 };
+
+/* What WAIT said grows stale in a pause, or while there is no lease to renew. */
+static bool is_watching(const struct fence *fence, int64_t boot_ms)
+{
+    return boot_ms - fence->waited_boot_ms <= WATCH_GAP_MS;
+}
 
 static bool info_is_blocked(const struct fence *fence)
 {
@@ -19,6 +26,10 @@ bool fence_prepare(struct fence *fence, int64_t boot_ms, bool acquiring,
     if (fence->has_sentinels && acquiring && !fence->just_confirmed) {
         request->action = LEASE_ASK_SENTINELS;
         return true;
+    }
+    if (!is_watching(fence, boot_ms)) {
+        fence->falling_short = fence->redialled = false;
+        fence->acknowledged = 0;
     }
     if (fence->falling_short && !fence->redialled &&
         boot_ms - fence->short_since_boot_ms >= FENCE_PATIENCE_MS) {
@@ -41,8 +52,10 @@ bool fence_observe(struct fence *fence, const struct lease_reply *reply)
 {
     bool reconnected = reply->connection != fence->connection;
     bool replaced = strcmp(reply->run_id, fence->run_id) != 0;
+    bool seen_again = reply->replicas.seen_ms != fence->replicas.seen_ms;
     fence->connection = reply->connection;
     fence->replicas = reply->replicas;
+    fence->has_had_replicas |= !fence->has_sentinels && reply->replicas.count > 0;
     memcpy(fence->run_id, reply->run_id, sizeof fence->run_id);
 
     /* Without INFO a script cannot notice a restart or a failover, but both break connections. */
@@ -52,7 +65,7 @@ bool fence_observe(struct fence *fence, const struct lease_reply *reply)
         fence->acknowledged = 0;
         fence->census_boot_ms = 0;
     }
-    if (replaced || fence->redialled) {
+    if (replaced || seen_again || fence->redialled) {
         fence->falling_short = fence->redialled = false;
     }
     return !(fence->has_sentinels && reconnected);
@@ -95,12 +108,15 @@ static bool settle_sentinels(struct fence *fence, const struct lease_reply *repl
 static bool settle_replicas(struct fence *fence, int64_t boot_ms, const struct lease_reply *reply,
                             struct error *error)
 {
+    bool changed = reply->values[0] != fence->acknowledged || !is_watching(fence, boot_ms);
+    fence->waited_boot_ms = boot_ms;
     fence->acknowledged = (int)reply->values[0];
     if (fence->acknowledged >= fence->replicas.count) {
         fence->falling_short = false;
         return true;
     }
-    if (!fence->falling_short) {
+    /* The replica that was lost last may be the one that was promoted. */
+    if (!fence->falling_short || changed) {
         fence->falling_short = true;
         fence->short_since_boot_ms = boot_ms;
     }

@@ -3,7 +3,8 @@
  * With Sentinel, a majority must name the same primary and epoch before an acquire, and again after
  * each grant. Without it, every replica that the primary is known to have must acknowledge the
  * grant: then none of them had been promoted yet. If some are missing, nothing is used until they
- * are back, or until FENCE_PATIENCE_MS later the primary's name still leads to it.
+ * are back, or until the same ones have been missing for FENCE_PATIENCE_MS and the primary's name
+ * still leads to it.
  *
  * Pure. The keeper drives it, and drops its leases whenever `generation` changes. */
 #pragma once
@@ -27,7 +28,9 @@ struct fence {
 
     char run_id[LEASE_RUN_ID_BYTES];
     struct replica_sighting replicas;
+    bool has_had_replicas; /* and no Sentinels */
     int acknowledged;
+    int64_t waited_boot_ms; /* when WAIT last answered */
     int64_t census_boot_ms; /* when to look for more replicas, where INFO is blocked */
     bool falling_short, redialled;
     int64_t short_since_boot_ms;

@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 enum {
+    HORIZON_MS = 2000, /* as in prelude.lua */
+    MARGIN_MS = 1000,
     RESERVE_SECONDS = 600,
     GROW_INTERVAL_MS = 500,
     SHRINK_INTERVAL_MS = 15000,
@@ -175,6 +177,10 @@ static void note_renewals(struct keeper *keeper, const struct lease_reply *reply
     int kept = 0;
     for (int i = 0; i < keeper->holding_count; i++) {
         struct holding holding = keeper->holdings[i];
+        if (holding.starts_over) {
+            holding.starts_over = false;
+            holding.from_ms = MAX(holding.from_ms, reply->now_ms + HORIZON_MS + MARGIN_MS);
+        }
         if (reply->values[i] != 0) {
             holding.renewed_until_ms = reply->now_ms >= holding.from_ms ? reply->values[i] : 0;
             keeper->holdings[kept++] = holding;
@@ -184,10 +190,28 @@ static void note_renewals(struct keeper *keeper, const struct lease_reply *reply
     keeper->holding_count = kept;
 }
 
-/* The script's grant has passed the fence. Returns whether it is a block. */
-static bool use_grant(struct keeper *keeper, enum lease_action script)
+/* While no grant passed the fence, a replica may have been a primary and given our slots to others.
+ * So after a gap each lease starts over, as if the next renewal had acquired it. */
+static bool follows_gap(struct keeper *keeper, int64_t boot_ms)
+{
+    bool gap = keeper->fence.has_had_replicas && boot_ms >= keeper->gap_boot_ms;
+    keeper->gap_boot_ms = keeper->script_boot_ms + HORIZON_MS;
+    for (int i = 0; gap && i < keeper->holding_count; i++) {
+        struct holding *holding = &keeper->holdings[i];
+        holding->starts_over = true;
+        holding->usable_until_ms = holding->renewed_until_ms = 0;
+        keeper->renew_boot_ms = boot_ms;
+    }
+    return gap;
+}
+
+/* The script's grant has passed the fence. Returns whether it is a block that may be used. */
+static bool use_grant(struct keeper *keeper, int64_t boot_ms, enum lease_action script)
 {
     keeper->problem.status = STATUS_OK;
+    if (follows_gap(keeper, boot_ms)) {
+        return false;
+    }
     if (script == LEASE_RENEW) {
         for (int i = 0; i < keeper->holding_count; i++) {
             struct holding *holding = &keeper->holdings[i];
@@ -202,6 +226,7 @@ static bool take_script_reply(struct keeper *keeper, int64_t boot_ms, enum lease
                               const struct lease_reply *reply)
 {
     cluster_time_observe(&keeper->time, reply->now_ms, keeper->sent_boot_ms, boot_ms);
+    keeper->script_boot_ms = keeper->sent_boot_ms;
     bool vouched = fence_observe(&keeper->fence, reply);
     bool same_generation = keep_generation(keeper);
     if (script == LEASE_ACQUIRE) {
@@ -223,7 +248,7 @@ static bool take_script_reply(struct keeper *keeper, int64_t boot_ms, enum lease
         keeper->unchecked = script;
         return false;
     }
-    return use_grant(keeper, script);
+    return use_grant(keeper, boot_ms, script);
 }
 
 bool keeper_reply(struct keeper *keeper, int64_t boot_ms, const struct lease_reply *reply)
@@ -242,7 +267,8 @@ bool keeper_reply(struct keeper *keeper, int64_t boot_ms, const struct lease_rep
     }
     bool passed = fence_settle(&keeper->fence, boot_ms, reply, &keeper->problem);
     bool same_generation = keep_generation(keeper);
-    return passed && same_generation && unchecked != LEASE_SLEEP && use_grant(keeper, unchecked);
+    return passed && same_generation && unchecked != LEASE_SLEEP &&
+           use_grant(keeper, boot_ms, unchecked);
 }
 
 void keeper_supply(const struct keeper *keeper, struct allocator *allocator)

@@ -53,7 +53,9 @@ struct keeper {
     bool just_renewed;
     bool blocks_allowed; /* the last grant passed the fence, and the oldest lease has started */
     int64_t sent_boot_ms, renew_boot_ms, acquire_boot_ms, count_boot_ms, shrink_boot_ms;
-    int peak_wanted; /* since the last shrink */
+    int64_t script_boot_ms; /* when the last script that answered was sent */
+    int64_t gap_boot_ms;    /* the next grant must pass the fence before this */
+    int peak_wanted;        /* since the last shrink */
 };
 
 /* `holdings` is the caller's storage for max_slots of them. */

@@ -75,8 +75,12 @@ local function known_replicas()
     count, seen = remembered_count, remembered_seen
   end
   local in_step = replicas_in_step()
-  if in_step >= count or forgive_run_id == run_id then
+  if in_step >= count then
     return in_step, now
+  end
+  -- Only replicas that the caller has missed all along are written off.
+  if forgive_run_id == run_id and seen == remembered_seen then
+    return math.max(in_step, acknowledged), now
   end
   return count, seen
 end
