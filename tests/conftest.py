@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from harness import Certificates, Lab, build
+from harness import Certificates, Lab, build, retries
 
 
 def pytest_addoption(parser):
@@ -63,6 +63,12 @@ def shared(running_daemon, shared_lab):
     """A ready daemon with default settings on a durable Redis, for tests that disturb neither."""
     yield running_daemon
     running_daemon.check()
+
+
+@pytest.fixture(scope="session")
+def tools(shared_lab):
+    """Two daemons with the buckets and machines of harness/retries.py, on one durable Redis."""
+    return shared_lab.daemons(2, shared_lab.redis(durable=True), config=retries.CONFIG)
 
 
 @pytest.fixture(params=["nng", "grpc", "http"])
