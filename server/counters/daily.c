@@ -43,10 +43,12 @@ static void fetch(struct sequence_order *order)
 {
     struct daily *daily = order->context;
     struct block_order *block = &daily->orders[order->index];
+    /* One of the two clocks may be far ahead, and must not prune a date that is in use. */
+    int64_t oldest_ms = MIN(order->day.start_ms, clock_wall_ms()) - KEPT_MS;
     block->request = (struct block_request){
         .template = daily->pattern,
         .date = period_of(RESTART_DAILY, order->day.date),
-        .oldest_date = period_of(RESTART_DAILY, calendar_day(order->day.start_ms - KEPT_MS).date),
+        .oldest_date = period_of(RESTART_DAILY, calendar_day(oldest_ms).date),
         .count = order->count,
         .highest_seen = MAX(order->highest_seen, 0),
     };
