@@ -1,0 +1,32 @@
+// Gets IDs over HTTP, with Node 18 or later:
+//
+//     node client/examples/node/next_ids.js [http://HOST:PORT]
+"use strict";
+
+const server = process.argv[2] ?? "http://127.0.0.1:7471";
+const token = process.env.FIRN_TOKEN;
+
+// IDs are strings. Keep a Snowflake ID as one, or as a BigInt: a Number would round it.
+async function nextIds(kind, count, user) {
+  const response = await fetch(`${server}/v1/ids/${kind}?${new URLSearchParams({ count, user })}`, {
+    method: "POST",
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    signal: AbortSignal.timeout(5000),
+  });
+  const answer = await response.json();
+  if (!response.ok) {
+    throw new Error(`${answer.error.status}: ${answer.error.message}`);
+  }
+  return answer.ids;
+}
+
+async function main() {
+  for (const kind of ["snowflake", "business"]) {
+    console.log((await nextIds(kind, 3, "USER123")).join("\n"));
+  }
+}
+
+main().catch((error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});

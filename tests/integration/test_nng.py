@@ -1,0 +1,308 @@
+"""The nng transport: its envelope, its limits, and the traps in nng that it works around."""
+
+import ctypes
+import os
+import re
+import resource
+import shutil
+import signal
+import socket
+import struct
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from harness import Certificates, NngClient, build, free_port, message, refused, run, wait_for
+from harness.connections import is_closed
+from harness.nng_client import REQ_GREETING
+
+LARGEST_REQUEST = 1 << 20
+
+
+def library(daemon):
+    """The very nng that the daemon has loaded."""
+    path = re.search(r"/\S*libnng\.so\S*", Path(f"/proc/{daemon.pid}/maps").read_text())[0]
+    nng = ctypes.CDLL(path)
+    nng.nng_version.restype = ctypes.c_char_p
+    return nng
+
+
+def version(daemon):
+    return tuple(map(int, library(daemon).nng_version().split(b".")[:2]))
+
+
+def envelope(method, request=None, **fields):
+    body = request.SerializeToString() if request else b""
+    return message("Request")(method=method, body=body, **fields).SerializeToString()
+
+
+def answers(client):
+    """Over a new connection."""
+    with client:
+        return client.status().version
+
+
+def cuts(daemon, reason):
+    return daemon.metric("firn_connections_cut_total", transport="nng", reason=reason) or 0
+
+
+@pytest.fixture
+def unready(lab):
+    """Starts a daemon without waiting for its lease, for tests that only need it to answer."""
+
+    def start(settings=None, **options):
+        daemon = lab.daemon(lab.redis(), settings, wait=False, **options)
+        daemon.wait_for_log(r"listening.*nng")
+        return daemon
+
+    return start
+
+
+def test_nngcat_gets_ids_by_following_the_protocol_page(shared):
+    page = (build.ROOT / "docs" / "protocol.md").read_text()
+    (script,) = [block for block in re.findall(r"```sh\n(.*?)```", page, re.S) if "nngcat" in block]
+    script = script.replace("tcp://127.0.0.1:7470", shared.url)
+    output = run("sh", "-ec", script, cwd=build.ROOT).stdout
+    ids = re.findall(r'^  1: "(.{36})"$', output, re.M)
+    assert [shared.nng.decode(id).kind for id in ids] == ["uuid7"] * 3, output
+
+
+@pytest.mark.parametrize(
+    "payload", [b"\xff\xff\xff", b"\x0a\x7fshort", b"GET / HTTP/1.1\r\n\r\n", b"\x0a\x02\xc3\x28"]
+)
+def test_a_malformed_envelope_is_refused_and_the_connection_goes_on(shared, payload):
+    with shared.nng.connect() as sock:
+        sock.sendall(shared.nng.frame(payload))
+        reply = shared.nng.receive(sock)
+        assert reply.status == 3 and re.search("Request|UTF-8", reply.message)
+        sock.sendall(shared.nng.frame(envelope("Ids.NextSnowflakes")))
+        assert shared.nng.receive(sock).status == 0
+
+
+@pytest.mark.parametrize("method", ["", ".", "Ids", "Ids.", "NextIds", "Ids.NextIds.x"])
+def test_a_method_of_the_wrong_shape_is_unimplemented(shared, method):
+    with refused("UNIMPLEMENTED"):
+        shared.nng.call_raw(method)
+
+
+def test_a_request_is_served_up_to_the_limit_and_told_when_past_it(shared):
+    def padded(size):
+        body = message("Reply")(body=bytes(size - 4)).SerializeToString()  # an unknown field
+        assert len(body) == size
+        return body
+
+    assert shared.nng.call_raw("Ids.NextSnowflakes", padded(LARGEST_REQUEST))
+    for size in (LARGEST_REQUEST + 1, 2 * LARGEST_REQUEST - 100):
+        with refused("RESOURCE_EXHAUSTED", str(LARGEST_REQUEST)):
+            shared.nng.call_raw("Ids.NextSnowflakes", padded(size))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [struct.pack(">Q", 2 * LARGEST_REQUEST + 1), b"\x7f" + b"\xff" * 7, struct.pack(">QH", 2, 0)],
+    ids=["oversized", "huge", "shorter than its request number"],
+)
+def test_an_impossible_frame_closes_only_its_connection(shared, frame):
+    with shared.nng.connect() as sock:
+        sock.sendall(frame)
+        assert is_closed(sock)
+    assert shared.nng.snowflakes()
+
+
+def test_peers_that_stall_or_speak_another_protocol_hold_nobody_up(lab, shared):
+    for opening in (b"", REQ_GREETING[:3], REQ_GREETING + struct.pack(">Q", 1000) + b"\x80"):
+        for _ in range(40):
+            lab.own(socket.create_connection(("127.0.0.1", shared.port))).sendall(opening)
+    with socket.create_connection(("127.0.0.1", shared.port), 20) as sock:
+        sock.sendall(b"GET / HT")
+        assert is_closed(sock)
+    assert answers(shared.client())
+
+
+@pytest.mark.threaded
+def test_calls_that_wait_for_redis_leave_contexts_for_the_others(lab):
+    redis = lab.redis(durable=True)
+    daemon = lab.daemon(redis, {"redis.timeout": "30s"})
+    daemon.nng.call("Daemon.ListSlots")
+    redis.pause()
+    with daemon.nng.connect() as sock:
+        waiting = daemon.nng.frame(envelope("Daemon.ListSlots", timeout_ms=30000))
+        sock.sendall(waiting * 600 + daemon.nng.frame(envelope("Ids.NextSnowflakes")))
+        first = daemon.nng.receive(sock)
+        assert len(message("NextSnowflakesResponse").FromString(first.body).ids) == 1
+        redis.resume()
+        assert {daemon.nng.receive(sock).status for _ in range(600)} == {0}
+
+
+@pytest.mark.threaded
+def test_a_client_that_never_reads_is_closed_and_others_are_served(lab):
+    daemon = lab.daemon(lab.redis())
+    bulk = daemon.nng.frame(
+        envelope("Ids.NextIds", message("NextIdsRequest")(kind="uuid4", count=20000))
+    )
+    with daemon.nng.connect() as sock:
+        sock.sendall(bulk * 1000)  # 760 MB of replies
+        wait_for(lambda: daemon.nng.snowflakes() and cuts(daemon, "not_reading"), "the cut")
+        assert is_closed(sock)
+    if not build.sanitizer():
+        assert daemon.memory_bytes() < 100e6
+
+
+def test_a_few_replies_that_stay_unread_close_the_connection_in_the_end(lab):
+    daemon = lab.daemon(lab.redis())
+    request = message("NextIdsRequest")(kind="uuid4", count=100_000)
+    with daemon.nng.connect() as sock:
+        sock.sendall(daemon.nng.frame(envelope("Ids.NextIds", request)) * 7)  # under 32 MiB
+        wait_for(lambda: daemon.nng.snowflakes() and cuts(daemon, "not_reading"), "the cut")
+        assert is_closed(sock)
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("security", ["plain", "mutual TLS"])
+def test_a_peer_that_resets_before_the_greeting_does_not_stop_the_listener(
+    unready, certificates, security
+):
+    tls = {} if security == "plain" else {"tls": certificates, "mutual": True}
+    daemon = unready(**tls)
+    daemon.pause()
+    with socket.create_connection(("127.0.0.1", daemon.port)) as sock:
+        sock.shutdown(socket.SHUT_WR)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    daemon.resume()
+    if version(daemon) < (1, 6) and not tls:
+        daemon.wait_for_log("listening again")
+    for _ in range(3):
+        wait_for(lambda: answers(daemon.client()), "an answer", ignoring=OSError)
+
+
+def test_a_listener_that_is_down_makes_the_daemon_unready_until_it_is_back(lab):
+    directory = lab.path("sockets")
+    directory.mkdir()
+    url = f"ipc://{directory}/firn"
+    daemon = lab.daemon(lab.redis(), {"listen": url})
+    assert lab.own(NngClient(url)).snowflakes()
+    shutil.rmtree(directory)
+    daemon.wait_for_log("cannot listen again")
+    assert "nng" in daemon.http.get("/readyz").text and not daemon.is_ready()
+    directory.mkdir()
+    daemon.wait_ready()
+    assert lab.own(NngClient(url)).snowflakes()
+
+
+def test_a_second_daemon_leaves_an_ipc_path_alone_until_the_first_has_died(lab, unready):
+    url = f"ipc://{lab.path('socket')}"
+    first = unready({"listen": url})
+    second = lab.daemon(first.redis, {"listen": url}, wait=False)
+    assert second.wait() == 1 and "another daemon listens there" in second.log
+    assert answers(NngClient(url)) and "listening again" not in first.log
+    first.kill()
+    second.start()
+    wait_for(lambda: answers(NngClient(url)), "the second daemon", ignoring=OSError)
+
+
+def test_a_file_at_an_ipc_path_is_not_deleted(lab):
+    path = lab.path("precious")
+    path.write_text("kept")
+    daemon = lab.daemon(lab.redis(), {"listen": f"ipc://{path}"}, wait=False)
+    assert daemon.wait() == 1 and "not a socket" in daemon.log
+    assert path.read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    "url, cause",
+    [
+        ("tcp://0.0.0.0:{port}", "auth.anonymous"),
+        ("tcp://*:{port}", "auth.anonymous"),
+        ("ws://127.0.0.1:{port}", "tcp://"),
+        ("tcp://127.0.0.1", "PORT"),
+        ("tls+tcp://127.0.0.1:{port}", "(?i)tls.cert_file|no TLS"),
+        ("tcp://127.0.0.1:{taken}", "in use"),
+    ],
+)
+def test_an_address_that_cannot_be_served_is_refused_with_the_cause(lab, url, cause):
+    redis = lab.redis()
+    listen = url.format(port=free_port(), taken=redis.port)
+    daemon = lab.daemon(redis, {"listen": listen}, wait=False)
+    assert daemon.wait() != 0 and re.search(cause, daemon.log)
+
+
+def test_it_serves_several_addresses_at_once(lab, unready):
+    urls = [f"tcp://127.0.0.1:{free_port()}", f"ipc://{lab.path('socket')}"]
+    unready({"listen": urls})
+    for url in urls:
+        wait_for(lambda: answers(NngClient(url)), url, ignoring=OSError)
+
+
+def test_connections_past_the_cap_are_closed_and_the_rest_are_served(lab, unready):
+    daemon = unready({"max_connections": 8})
+    held = [lab.own(daemon.nng.connect()) for _ in range(12)]
+    served = 0
+    for sock in held:
+        with suppress(OSError):
+            sock.sendall(daemon.nng.frame(envelope("Daemon.GetStatus")))
+            served += daemon.nng.receive(sock).status == 0
+    assert served in (7, 8)  # the daemon's own check may have held a place
+    assert cuts(daemon, "max_connections") >= 4
+    for sock in held:
+        sock.close()
+    wait_for(lambda: answers(daemon.client()), "a free place", ignoring=OSError)
+
+
+def test_running_out_of_descriptors_keeps_open_connections_and_passes(lab, unready):
+    daemon = unready()
+    assert daemon.status().version
+    limit = daemon.descriptors() + 60
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (limit, limit))
+    flood = [lab.own(socket.create_connection(("127.0.0.1", daemon.port))) for _ in range(100)]
+    wait_for(lambda: daemon.descriptors() >= limit - 1, "the descriptors to run out")
+    assert daemon.status().version
+    for sock in flood:
+        with suppress(OSError):
+            sock.sendall(REQ_GREETING)
+    wait_for(lambda: daemon.descriptors() < limit - 20, "descriptors to be set aside again")
+    assert daemon.status().version
+    for sock in flood:
+        sock.close()
+    wait_for(lambda: answers(daemon.client()), "a new connection", ignoring=OSError)
+
+
+def test_threads_do_not_follow_the_number_of_cores(shared):
+    if version(shared) < (1, 7):
+        pytest.skip("this nng cannot be told how many threads to start")
+    names = [(t / "comm").read_text() for t in Path(f"/proc/{shared.pid}/task").iterdir()]
+    assert 0 < names.count("nng:task\n") <= min(4, 2 * os.cpu_count())
+    assert names.count("nng:aio:expire\n") == names.count("nng:resolver\n") == 1
+
+
+def test_mutual_tls_refuses_a_client_without_a_trusted_certificate(lab, unready, certificates):
+    daemon = unready(tls=certificates, mutual=True)
+    stranger = Certificates(lab.path("strangers")).client
+    for identity in (None, stranger):
+        with pytest.raises(OSError):
+            answers(NngClient(daemon.url, certificates.context(identity)))
+    wait_for(lambda: answers(daemon.client()), "a trusted client", ignoring=OSError)
+
+
+@pytest.mark.threaded
+def test_a_new_certificate_is_served_without_dropping_connections(lab, unready):
+    authority = Certificates(lab.path("certificates"))
+    daemon = unready(tls=authority)
+
+    def served_name():
+        with daemon.nng.connect() as sock:
+            return sock.getpeercert()["subject"][0][0][1]
+
+    with daemon.nng.connect() as earlier:
+        daemon.wait_status()
+        for source, target in zip(authority.issue("renewed"), authority.server):
+            shutil.copy(source, target)
+        daemon.signal(signal.SIGHUP)
+        wait_for(lambda: served_name() == "renewed", "the new certificate")
+
+        authority.server.cert.write_text("not a certificate")
+        daemon.signal(signal.SIGHUP)
+        daemon.wait_for_log("must hold PEM")
+        assert [served_name() for _ in range(3)] == ["renewed"] * 3
+        earlier.sendall(daemon.nng.frame(envelope("Daemon.GetStatus")))
+        assert daemon.nng.receive(earlier).status == 0
