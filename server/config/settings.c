@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include <limits.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "config/environment.h"
@@ -28,9 +29,26 @@ static void derive(struct settings *settings)
     }
 }
 
+static bool check_machine(const struct machine_settings *machine, struct error *error)
+{
+    for (size_t i = 0; machine->initial && i < machine->transition_count; i++) {
+        if (strcasecmp(machine->transitions[i].from, machine->initial) == 0) {
+            return true;
+        }
+    }
+    return error_set(error, STATUS_INVALID_ARGUMENT,
+                     "machines.%s needs an initial state, and a transition that leaves it",
+                     machine->name);
+}
+
 static bool check_together(const struct settings *settings, enum command command,
                            struct error *error)
 {
+    for (size_t i = 0; i < settings->machine_count; i++) {
+        if (!check_machine(&settings->machines[i], error)) {
+            return false;
+        }
+    }
     const char *fault = NULL;
     if (settings->dev && settings->redis.url) {
         fault = "--dev starts its own Redis, but redis.url is set too; leave one of them out";

@@ -217,6 +217,8 @@ static void TEST(other_bad_values_name_the_cause)
     refuses_value("formats.a b=x", "a name is up to 64");
     refuses_value("instance=a\nb", "control character");
     refuses_value("min_slots=129", "more than max_slots");
+    refuses_value("machines.m.transitions=a->b", "machines.m needs an initial state");
+    refuses_value("machines.m.initial=a", "a transition that leaves it");
     refuses_value("machines.m.transitions=a->b->c", "is not one transition");
 }
 
