@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(outside C)
+find_package(firn REQUIRED)
+add_executable(with-cmake main.c)
+target_link_libraries(with-cmake firn::firn)
