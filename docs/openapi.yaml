@@ -182,6 +182,10 @@ paths:
         in: query
         schema: {type: boolean, description: 'Accept fewer than `count`, but at least one, rather than
             wait for more or pass the size limit.'}
+      - name: without_user
+        in: query
+        schema: {type: boolean, description: 'The caller has no user value: refuse a kind that needs one,
+            before any of its numbers is spent.'}
       responses:
         '200':
           description: Success.
@@ -1029,6 +1033,8 @@ components:
         count: {type: integer, format: int64, minimum: 0, maximum: 4294967295}
         partial: {type: boolean, description: 'Accept fewer than `count`, but at least one, rather than
             wait for more or pass the size limit.'}
+        without_user: {type: boolean, description: 'The caller has no user value: refuse a kind that needs
+            one, before any of its numbers is spent.'}
     TextRun:
       type: object
       description: IDs of one length, end to end.

@@ -16,7 +16,7 @@
 static const int code_of_status[STATUS_COUNT] = {
     [STATUS_OK] = 200,
     [STATUS_CANCELLED] = 503,
-    [STATUS_UNKNOWN] = 500,
+    [STATUS_UNKNOWN] = 504, /* Redis did not answer */
     [STATUS_INVALID_ARGUMENT] = 400,
     [STATUS_DEADLINE_EXCEEDED] = 504,
     [STATUS_NOT_FOUND] = 404,

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 
 #include <event2/buffer.h>
@@ -30,7 +31,7 @@ enum phase {
 
 struct connection {
     struct connections *all;
-    struct connection *next_new;
+    STAILQ_ENTRY(connection) arrival;
     struct bufferevent *stream;
     struct pump *pump; /* NULL with TLS */
     int fd;
@@ -43,7 +44,7 @@ struct connections {
     struct listener *listener;
     void *by_stream; /* a tree of <search.h>, since evhttp carries no pointer of ours */
     size_t shared_bytes;
-    struct connection *newcomers;
+    STAILQ_HEAD(, connection) newcomers;
     struct event *adoption, *tick;
 };
 
@@ -185,10 +186,10 @@ static void adopt_newcomers(evutil_socket_t fd, short events, void *context)
 {
     (void)fd, (void)events;
     struct connections *all = context;
-    while (all->newcomers) {
-        struct connection *connection = all->newcomers;
+    while (!STAILQ_EMPTY(&all->newcomers)) {
+        struct connection *connection = STAILQ_FIRST(&all->newcomers);
         struct bufferevent *stream = connection->stream;
-        all->newcomers = connection->next_new;
+        STAILQ_REMOVE_HEAD(&all->newcomers, arrival);
         if (!adopt(all, connection)) {
             free(connection);
         }
@@ -204,11 +205,10 @@ static struct bufferevent *on_accept(struct event_base *base, void *context)
     struct connection *connection = memory_zeroed(sizeof *connection);
     *connection = (struct connection){
         .all = all,
-        .next_new = all->newcomers,
         .stream = listener_stream(all->listener, -1),
         .phase = PHASE_RECEIVING,
     };
-    all->newcomers = connection;
+    STAILQ_INSERT_TAIL(&all->newcomers, connection, arrival);
     bufferevent_incref(connection->stream);
     event_active(all->adoption, 0, 0);
     return connection->stream;
@@ -219,6 +219,7 @@ struct connections *connections_create(struct evhttp *http, struct event_base *b
 {
     struct connections *all = memory_zeroed(sizeof *all);
     all->listener = listener;
+    STAILQ_INIT(&all->newcomers);
     all->adoption = memory_required(event_new(base, -1, 0, adopt_newcomers, all));
     all->tick = memory_required(event_new(base, -1, EV_PERSIST, on_tick, all));
     event_add(all->tick, &(struct timeval){.tv_sec = 1});

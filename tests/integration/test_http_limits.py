@@ -1,0 +1,249 @@
+"""Broken, slow and greedy HTTP clients are refused, and the others are served."""
+
+import json
+import os
+import re
+import resource
+import select
+import socket
+import struct
+from contextlib import suppress
+from http.client import HTTPResponse
+
+import pytest
+
+from harness import assert_increasing, build, free_port, holds_for, wait_for
+
+MIB = 1 << 20
+ONE_ID = b"GET /v1/ids/snowflake HTTP/1.1\r\nHost: localhost\r\n\r\n"
+POST = b"POST /v1/ids/snowflake HTTP/1.1\r\nHost: localhost\r\n"
+LARGE_ANSWER = b"GET /v1/ids/uuid4?count=100000 HTTP/1.1\r\nHost: localhost\r\n\r\n"
+
+
+def connect(lab, daemon, data=b"", small_window=False):
+    sock = lab.own(socket.socket())
+    if small_window:
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1000)
+    sock.settimeout(30)
+    sock.connect(("127.0.0.1", daemon.http_port))
+    with suppress(ConnectionError):
+        sock.sendall(data)
+    return sock
+
+
+def read_to_end(sock):
+    pieces = []
+    with suppress(ConnectionError):
+        while piece := sock.recv(MIB):
+            pieces.append(piece)
+    return b"".join(pieces)
+
+
+def read_answer(sock):
+    response = HTTPResponse(sock)
+    response.begin()
+    return response.status, response.read()
+
+
+def codes(data):
+    return [int(code) for code in re.findall(rb"HTTP/1\.\d (\d+) ", data)]
+
+
+def is_closed(sock):
+    poll = select.poll()
+    poll.register(sock, select.POLLRDHUP)
+    return bool(poll.poll(0))
+
+
+def cuts(daemon, reason):
+    return daemon.metric("firn_connections_cut_total", transport="http", reason=reason) or 0
+
+
+def assert_memory_under(daemon, size):
+    assert build.sanitizer() or daemon.memory_bytes() < size
+
+
+@pytest.mark.parametrize(
+    "data, code",
+    [
+        (b"\x16\x03\x01 not HTTP\r\n\r\n", 400),
+        (b"BREW / HTTP/1.1\r\n\r\n", 501),
+        (b"GET /" + b"a" * 33000 + b" HTTP/1.1\r\n\r\n", 400),
+        (POST + b"Cookie: " + b"a" * 33000 + b"\r\n\r\n", 400),
+        (POST + b"Content-Length: -1\r\n\r\n", 400),
+        (POST + b"Content-Length: %d\r\n\r\n" % (MIB + 1) + b" " * (MIB + 1), 413),
+        (POST + b"Content-Length: %d\r\n\r\n" % (8 * MIB) + b" " * (8 * MIB), 413),
+        (POST + b"Transfer-Encoding: chunked\r\n\r\n200000\r\n", 413),
+    ],
+    ids="garbage method url header length body huge_body chunk".split(),
+)
+def test_what_is_broken_or_too_large_is_refused(lab, shared, data, code):
+    assert codes(read_to_end(connect(lab, shared, data))) == [code]
+    assert shared.http.snowflakes()
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        b"HEAD /healthz HTTP/1.1\r\nContent-Length: 51\r\n\r\n",
+        POST + b"Transfer-Encoding: gzip\r\n\r\n",
+        POST + b"Transfer-Encoding: chunked\r\nContent-Length: 56\r\n\r\n0\r\n\r\n",
+        POST + b"Content-Length: 0\r\nContent-Length: 51\r\n\r\n",
+        POST + b"Content-Length : 51\r\n\r\n",
+    ],
+    ids="head encoding both two_lengths space".split(),
+)
+def test_a_body_is_never_taken_for_the_next_request(lab, shared, head):
+    sock = connect(lab, shared, head + ONE_ID)
+    sock.shutdown(socket.SHUT_WR)
+    answers = read_to_end(sock)
+    assert len(codes(answers)) == 1 and b'"ids"' not in answers
+
+
+def test_the_largest_body_may_come_whole_or_in_chunks(shared):
+    body = b'{"count": 2}'.rjust(MIB)
+    for sent in (body, iter([body[:-5], body[-5:]])):
+        assert len(shared.http.post("/v1/ids/time", body=sent).json()["ids"]) == 2
+
+
+def test_a_client_that_expects_100_is_told_to_go_on(lab, shared):
+    sock = connect(lab, shared, POST + b"Expect: 100-continue\r\nContent-Length: 2\r\n\r\n")
+    assert codes(sock.recv(100)) == [100]
+    sock.sendall(b"{}")
+    assert read_answer(sock)[0] == 200
+
+
+def test_head_gets_no_body(lab, shared):
+    sock = connect(lab, shared, b"HEAD /metrics HTTP/1.1\r\n\r\nHEAD /v1/ids/time HTTP/1.0\r\n\r\n")
+    first, second, rest = read_to_end(sock).split(b"\r\n\r\n")
+    assert (codes(first[:15]), codes(second[:15]), rest) == ([200], [405], b"")
+
+
+def test_http_1_0_stays_open_only_if_it_asks(lab, shared):
+    request = b"GET /healthz HTTP/1.0\r\n%s\r\n"
+    sock = connect(lab, shared, request % b"Connection: Keep-Alive\r\n" + request % b"" * 2)
+    assert re.findall(rb"Connection: (\S+)", read_to_end(sock)) == [b"keep-alive", b"close"]
+
+
+def test_pipelined_requests_are_answered_in_order(lab, shared):
+    through_redis = b"GET /v1/slots HTTP/1.1\r\n\r\n"
+    sock = connect(
+        lab, shared, (ONE_ID * 9 + through_redis) * 50 + b"GET /healthz HTTP/1.0\r\n\r\n"
+    )
+    bodies = [json.loads(body) for body in re.findall(rb"\r\n\r\n(\{.*)\n", read_to_end(sock))]
+    assert ["ids" in body for body in bodies] == ([True] * 9 + [False]) * 50
+    assert_increasing([int(body["ids"][0]) for body in bodies if "ids" in body])
+
+
+def test_a_client_that_half_closes_gets_all_of_its_answer(lab, shared):
+    sock = connect(lab, shared, LARGE_ANSWER, small_window=True)
+    sock.shutdown(socket.SHUT_WR)
+    assert len(json.loads(read_answer(sock)[1])["ids"]) == 100_000
+
+
+def test_a_line_that_never_ends_is_cut_off(lab, shared):
+    before = cuts(shared, "too_far_ahead")
+    sock = connect(lab, shared, POST + b"Transfer-Encoding: chunked\r\n\r\n" + b"0" * (3 * MIB))
+    assert read_to_end(sock) == b""
+    assert cuts(shared, "too_far_ahead") == before + 1
+
+
+def test_clients_that_reset_leave_nothing_behind(lab):
+    redis = lab.redis()
+    daemon = lab.daemon(redis)
+    redis.pause()
+    for data in (b"", POST, LARGE_ANSWER, b"GET /v1/slots HTTP/1.1\r\n\r\n") * 3:
+        sock = connect(lab, daemon, data, small_window=True)
+        assert daemon.http.get("/healthz").status == 200
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        sock.close()
+    redis.resume()
+    wait_for(lambda: daemon.metric("firn_connections", transport="http") == 1, timeout=8)
+
+
+def test_slow_and_greedy_clients_are_bounded_and_then_cut_off(lab):
+    daemon = lab.daemon(lab.redis())
+    idle = connect(lab, daemon, ONE_ID)
+    assert read_answer(idle)[0] == 200
+    silent, trickling = connect(lab, daemon), connect(lab, daemon, POST + b"X-Slow: ")
+    deaf = connect(lab, daemon, LARGE_ANSWER * 500, small_window=True)
+
+    nearly_all = POST + b"Content-Length: %d\r\n\r\n" % MIB + b" " * (MIB - 1)
+    hoarders = [connect(lab, daemon, nearly_all) for _ in range(150)]
+    wait_for(lambda: cuts(daemon, "memory") >= 50)
+    assert daemon.http.snowflakes()
+    assert_memory_under(daemon, 130 * MIB)
+
+    def all_are_closed():
+        with suppress(ConnectionError):
+            trickling.send(b"a")
+        return all(map(is_closed, [silent, trickling, deaf, *hoarders]))
+
+    wait_for(all_are_closed, interval=0.2)
+    assert cuts(daemon, "slow") >= 2 and cuts(daemon, "not_reading") == 1
+    idle.sendall(LARGE_ANSWER)
+    assert read_answer(idle)[0] == 200
+
+
+def test_unread_answers_hold_up_only_other_large_answers(lab):
+    daemon = lab.daemon(lab.redis())
+    deaf = [connect(lab, daemon, LARGE_ANSWER, small_window=True) for _ in range(25)]
+    assert {code for sock in deaf for code in codes(sock.recv(15))} == {200, 429}
+    assert len(daemon.http.snowflakes(100)) == 100
+    assert_memory_under(daemon, 130 * MIB)
+    for sock in deaf:
+        sock.close()
+    wait_for(lambda: daemon.http.get("/v1/ids/uuid4?count=100000").status == 200, timeout=8)
+
+
+def test_connections_past_the_cap_are_closed(lab):
+    daemon = lab.daemon(lab.redis(), {"max_connections": 20})
+    socks = [connect(lab, daemon) for _ in range(25)]
+    wait_for(lambda: cuts(daemon, "max_connections") == 6)
+    assert [is_closed(sock) for sock in socks] == [False] * 19 + [True] * 6
+    socks[0].close()
+    wait_for(lambda: daemon.metric("firn_connections", transport="http") == 19)
+    assert daemon.client("http").snowflakes()
+
+
+def test_callers_cannot_take_the_descriptors_that_redis_needs(lab):
+    redis = lab.redis()
+    daemon = lab.daemon(redis)
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (100, 100))
+    socks = [connect(lab, daemon) for _ in range(200)]
+    wait_for(lambda: is_closed(socks[-1]))
+    assert cuts(daemon, "descriptors") > 100
+    assert daemon.descriptors() <= 70
+    redis.restart()
+    wait_for(lambda: daemon.http.get("/v1/slots").status == 200)
+
+
+def test_it_waits_without_spinning_when_no_descriptor_is_left(lab):
+    daemon = lab.daemon(lab.redis())
+    usual = resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE)
+    taken = {int(fd) for fd in os.listdir(f"/proc/{daemon.pid}/fd")}
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (min({*range(999)} - taken), usual[1]))
+    waiting = connect(lab, daemon, ONE_ID)
+    daemon.wait_for_log("cannot accept connections")
+    before = daemon.cpu_seconds()
+    holds_for(2, lambda: daemon.http.snowflakes(), interval=0.2)
+    assert daemon.cpu_seconds() - before < 0.2
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, usual)
+    assert read_answer(waiting)[0] == 200
+
+
+def test_a_second_daemon_cannot_share_the_port(lab, shared):
+    second = lab.daemon(shared.redis, {"http": shared.http_address}, wait=False)
+    assert second.wait() != 0
+    assert f"{shared.http_address}: Address already in use" in second.log
+
+
+def test_it_listens_on_a_name(lab):
+    port = free_port()
+    daemon = lab.daemon(lab.redis(), {"http": f"localhost:{port}"}, wait=False)
+    daemon.http_port = port
+    sock = wait_for(
+        lambda: connect(lab, daemon, b"GET /healthz HTTP/1.0\r\n\r\n"), ignoring=OSError
+    )
+    assert read_answer(sock) == (200, b"ok\n")
