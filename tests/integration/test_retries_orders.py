@@ -1,7 +1,6 @@
 """The example order service."""
 
 import fcntl
-import subprocess
 from contextlib import contextmanager
 
 import pytest
