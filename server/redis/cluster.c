@@ -35,7 +35,7 @@ struct cluster {
     struct member *owners[KEYSLOT_COUNT];
 
     bool mapped;
-    struct operation_queue waiting; /* for the first map */
+    struct operation_queue waiting; /* for the next map */
     size_t failures;
     struct error trouble;
 
@@ -87,6 +87,15 @@ static void doubt(void *context)
     }
 }
 
+static struct node *node_of(struct cluster *cluster, struct member *member)
+{
+    if (!member->node) {
+        member->node = node_open(cluster->access, cluster->operations, cluster->durable,
+                                 &member->endpoint, &cluster->router);
+    }
+    return member->node;
+}
+
 static void submit_to(struct cluster *cluster, struct member *member, struct operation *operation)
 {
     if (!member) {
@@ -95,11 +104,7 @@ static void submit_to(struct cluster *cluster, struct member *member, struct ope
                        "no primary of the Redis Cluster serves this key's slot");
         return;
     }
-    if (!member->node) {
-        member->node = node_open(cluster->access, cluster->operations, cluster->durable,
-                                 &member->endpoint, &cluster->router);
-    }
-    node_submit(member->node, operation);
+    node_submit(node_of(cluster, member), operation);
 }
 
 /* "MOVED SLOT HOST:PORT", or the same with ASK. An IPv6 address has no brackets. */
@@ -127,9 +132,16 @@ static void redirect(struct operation *operation, enum remedy remedy, const redi
     operation->asking = remedy == REMEDY_ASK;
     if (remedy == REMEDY_MOVED) {
         cluster->owners[operation->cluster_slot] = target;
+    }
+    if (remedy != REMEDY_ASK) {
         doubt(cluster);
     }
-    if (operation_may_resend(operation, refusal)) {
+    if (!operation_may_resend(operation, refusal)) {
+        return;
+    }
+    if (remedy == REMEDY_TRY_AGAIN) {
+        operation_enqueue(operation, &cluster->waiting);
+    } else {
         submit_to(cluster, target, operation);
     }
 }
@@ -150,6 +162,9 @@ static void read_range(struct cluster *cluster, const redisReply *range)
             continue;
         }
         member->needed_ms = member->listed_ms;
+        if (cluster->durable) {
+            node_of(cluster, member); /* to learn of its replicas before it can lose them */
+        }
         long long last = range->element[1]->integer;
         for (long long slot = range->element[0]->integer;
              slot >= 0 && slot <= last && slot < KEYSLOT_COUNT; slot++) {

@@ -29,7 +29,7 @@ struct durable {
     struct link *link;
     bool busy; /* with a check, a survey or a batch */
     bool info_blocked;
-    int64_t checked_until_ms, survey_at_ms;
+    int64_t checked_until_ms, survey_at_ms, census_at_ms;
     redisReply *log_settings;
     struct operation *held[MAX_BATCH];
     size_t held_count;
@@ -79,8 +79,10 @@ static void on_replication_info(redisReply *reply, const struct error *error, vo
 {
     struct durable *durable = context;
     if (error || reply->type != REDIS_REPLY_STRING) {
-        durable->info_blocked = error || !resp_is_error(reply, "BUSY");
-        durable->survey_at_ms = 0;
+        if (!error && !resp_is_error(reply, "BUSY")) {
+            durable->info_blocked = true;
+            durable->survey_at_ms = 0;
+        }
         return;
     }
     int online = 0;
@@ -100,8 +102,8 @@ static void count_replicas(struct durable *durable)
 
 void durable_explain_wait(const redisReply *reply, struct error *error)
 {
-    error_set(error,
-              resp_is_error(reply, "NOPERM") ? STATUS_FAILED_PRECONDITION : STATUS_UNAVAILABLE,
+    bool blocked = resp_is_error(reply, "NOPERM") || resp_is_error(reply, "ERR unknown");
+    error_set(error, blocked ? STATUS_FAILED_PRECONDITION : STATUS_UNAVAILABLE,
               "Redis refused WAIT: %s", reply->str ? reply->str : "no count came back");
 }
 
@@ -110,6 +112,7 @@ static bool settle(struct durable *durable, const redisReply *reply)
 {
     if (reply->type != REDIS_REPLY_INTEGER) {
         durable_explain_wait(reply, &durable->shortfall);
+        link_check_role(durable->link);
     } else if (reply->integer < durable->replicas) {
         error_set(&durable->shortfall, STATUS_UNAVAILABLE,
                   "only %lld of Redis's %d replicas answer", reply->integer, durable->replicas);
@@ -133,12 +136,18 @@ static void await_replicas(struct durable *durable, link_reply *done)
                    done, durable);
 }
 
+/* Whether this WAIT was sent before the last of the replicas had been counted, and missed it. */
+static bool asked_too_few(const struct durable *durable, const redisReply *reply)
+{
+    return reply->type == REDIS_REPLY_INTEGER && reply->integer < durable->replicas &&
+           durable->awaited < durable->replicas;
+}
+
 static void on_batch_done(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
-    if (!error && reply->type == REDIS_REPLY_INTEGER && reply->integer < durable->replicas &&
-        durable->awaited < durable->replicas) {
-        await_replicas(durable, on_batch_done); /* one has joined since the last batch */
+    if (!error && asked_too_few(durable, reply)) {
+        await_replicas(durable, on_batch_done);
         return;
     }
     if (!error && !settle(durable, reply)) {
@@ -170,7 +179,7 @@ static void send_batch(struct durable *durable)
 static void on_surveyed(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
-    if (!error && !settle(durable, reply) &&
+    if (!error && !asked_too_few(durable, reply) && !settle(durable, reply) &&
         clock_boot_ms() - durable->short_since_ms >= PATIENCE_MS) {
         durable->forgiving = true;
         link_retire(durable->link, "replicas have been missing for a minute");
@@ -178,22 +187,29 @@ static void on_surveyed(redisReply *reply, const struct error *error, void *cont
     become_idle(durable);
 }
 
+static void on_census(redisReply *reply, const struct error *error, void *context)
+{
+    struct durable *durable = context;
+    if (!error && reply->type == REDIS_REPLY_INTEGER && reply->integer > durable->replicas) {
+        durable->replicas = (int)reply->integer;
+    }
+}
+
 /* Keeps the count of replicas fresh between batches, and looks for those that are missing. */
 static void survey(struct durable *durable)
 {
-    if (durable->short_since_ms != 0) {
-        await_replicas(durable, on_surveyed);
-    } else if (durable->info_blocked) {
-        /* The only way left to learn of another replica is to wait for one more. */
-        durable->survey_at_ms = clock_boot_ms() + CENSUS_INTERVAL_MS;
-        link_send_wait(durable->link, durable->replicas + 1, CENSUS_TIMEOUT_MS, on_surveyed,
-                       durable);
-        return;
-    } else {
-        count_replicas(durable);
-        await_replicas(durable, on_surveyed);
+    int64_t now_ms = clock_boot_ms();
+    count_replicas(durable);
+    /* Without INFO, the only way to count is to wait for more than there can be. That holds up
+     * the calls behind it, so it is rare, and brief after the first. */
+    if (durable->info_blocked && now_ms >= durable->census_at_ms) {
+        int64_t timeout_ms = durable->census_at_ms == 0 ? durable->access->settings->timeout_ms / 4
+                                                        : CENSUS_TIMEOUT_MS;
+        link_send_wait(durable->link, INT16_MAX, timeout_ms, on_census, durable);
+        durable->census_at_ms = now_ms + CENSUS_INTERVAL_MS;
     }
-    durable->survey_at_ms = clock_boot_ms() + SURVEY_INTERVAL_MS;
+    await_replicas(durable, on_surveyed);
+    durable->survey_at_ms = now_ms + SURVEY_INTERVAL_MS;
 }
 
 static void on_log_settings(redisReply *reply, const struct error *error, void *context)
@@ -285,7 +301,7 @@ void durable_attach(struct durable *durable, struct link *link)
     }
     bool trusted = strcmp(durable->access->settings->durability, "trust") == 0;
     durable->checked_until_ms = trusted ? INT64_MAX : 0;
-    durable->survey_at_ms = 0;
+    durable->survey_at_ms = durable->census_at_ms = 0;
     durable->info_blocked = false;
     if (durable->forgiving || !address_equal(&durable->address, link_address(link))) {
         forget_replicas(durable);

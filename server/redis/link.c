@@ -165,6 +165,11 @@ static void on_hello(redisReply *reply, const struct error *error, void *context
     }
 }
 
+void link_check_role(struct link *link)
+{
+    link_send(link, RESP_WORDS("HELLO", "2"), on_hello, link);
+}
+
 static void on_watch(evutil_socket_t fd, short events, void *context)
 {
     (void)fd, (void)events;
@@ -172,7 +177,7 @@ static void on_watch(evutil_socket_t fd, short events, void *context)
     if (link->retiring) {
         return;
     }
-    link_send(link, RESP_WORDS("HELLO", "2"), on_hello, link);
+    link_check_role(link);
     if (!link->lookup && lookup_is_needed(&link->endpoint)) {
         link->lookup = lookup_start(link->access->base, &link->endpoint, on_addresses, link);
     }

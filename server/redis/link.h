@@ -37,6 +37,9 @@ void link_close(struct link *link);
 /* Ends the link as soon as no reply is owed. */
 void link_retire(struct link *link, const char *reason);
 
+/* Asks the server what it is, sooner than the link would by itself. */
+void link_check_role(struct link *link);
+
 /* Whether it is connected and neither retiring nor ending. Takes NULL. */
 bool link_is_usable(const struct link *link);
 

@@ -60,7 +60,8 @@ static void on_refused(struct operation *operation, const redisReply *refusal)
         link_retire(node->link, error.message);
         resend(operation, refusal);
         return;
-    } else if (node->router && (remedy == REMEDY_MOVED || remedy == REMEDY_ASK)) {
+    } else if (node->router &&
+               (remedy == REMEDY_MOVED || remedy == REMEDY_ASK || remedy == REMEDY_TRY_AGAIN)) {
         node->router->redirect(operation, remedy, refusal, node->router->context);
         return;
     } else if (node->router && remedy == REMEDY_REFRESH_CLUSTER) {

@@ -14,7 +14,7 @@
 
 /* How a node hands a Cluster's business back to the Cluster. */
 struct node_router {
-    /* Takes over an operation that the node refused with MOVED or ASK. */
+    /* Takes over an operation that the node refused with MOVED, ASK or TRYAGAIN. */
     void (*redirect)(struct operation *operation, enum remedy remedy, const redisReply *refusal,
                      void *context);
     void (*doubt)(void *context); /* the map of slots may be out of date */

@@ -14,7 +14,7 @@
 #include "observe/metrics.h"
 
 enum {
-    MAX_RESENDS = 8
+    MAX_RESENDS = 32
 };
 
 void operations_init(struct operations *operations, struct event_base *base, const char *label)

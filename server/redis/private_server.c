@@ -170,17 +170,19 @@ static bool explain_exit(const struct private_redis *server, int status, const c
                          "--dev needs redis-server or valkey-server on the PATH; on Debian or "
                          "Ubuntu, install the package redis-server");
     }
-    char last_line[300] = "";
+    char line[300], last_line[sizeof line] = "";
     FILE *log = fdopen(openat(server->directory, LOG_NAME, O_RDONLY | O_CLOEXEC), "r");
-    if (log) {
-        while (fgets(last_line, sizeof last_line, log)) {
+    while (log && fgets(line, sizeof line, log)) {
+        struct text text = text_trim(text_of(line));
+        if (text.size > 0) {
+            snprintf(last_line, sizeof last_line, "%.*s", (int)text.size, text.data);
         }
+    }
+    if (log) {
         fclose(log);
     }
-    struct text line = text_trim(text_of(last_line));
     return error_set(error, STATUS_FAILED_PRECONDITION,
-                     "redis-server did not start: \"%.*s\"; see %s/" LOG_NAME, (int)line.size,
-                     line.data, data_dir);
+                     "redis-server did not start (%s); see %s/" LOG_NAME, last_line, data_dir);
 }
 
 static bool await_answer(struct private_redis *server, const char *data_dir, struct error *error)

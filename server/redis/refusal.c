@@ -19,7 +19,7 @@ static const struct refusal {
     {"MOVED", STATUS_FAILED_PRECONDITION, REMEDY_MOVED, USE_CLUSTER},
     {"ASK", STATUS_FAILED_PRECONDITION, REMEDY_ASK, USE_CLUSTER},
     {"CLUSTERDOWN", STATUS_UNAVAILABLE, REMEDY_REFRESH_CLUSTER, "the Redis Cluster is down"},
-    {"TRYAGAIN", STATUS_UNAVAILABLE, REMEDY_NONE, "the Redis Cluster is moving these keys"},
+    {"TRYAGAIN", STATUS_UNAVAILABLE, REMEDY_TRY_AGAIN, "the Redis Cluster is moving these keys"},
     {"LOADING", STATUS_UNAVAILABLE, REMEDY_NONE, "Redis is starting"},
     {"BUSY", STATUS_UNAVAILABLE, REMEDY_NONE, "Redis is running a slow script"},
     {"OOM", STATUS_UNAVAILABLE, REMEDY_NONE, "Redis is full; raise its maxmemory"},

@@ -9,6 +9,7 @@ enum remedy {
     REMEDY_FIND_PRIMARY,
     REMEDY_MOVED,
     REMEDY_ASK,
+    REMEDY_TRY_AGAIN,
     REMEDY_REFRESH_CLUSTER,
 };
 

@@ -29,12 +29,12 @@ static struct {
 } lab;
 
 struct answer {
-    int calls;
-    struct error error;
     long long integer;
     size_t size;
-    char last_byte;
     uint64_t connection;
+    int calls;
+    struct error error;
+    char last_byte;
 };
 
 /* The reply lasts until the next. */
