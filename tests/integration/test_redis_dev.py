@@ -1,0 +1,97 @@
+"""The private Redis of `firnd --dev`."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import holds_for, wait_for
+
+
+def start(lab, data_dir, settings=None, **options):
+    return lab.daemon(None, settings, False, args=["--dev", "--data-dir", data_dir], **options)
+
+
+def private_redis(firnd):
+    firnd.wait_status()
+    (pid,) = Path(f"/proc/{firnd.pid}/task/{firnd.pid}/children").read_text().split()
+    return int(pid)
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def begin(firnd):
+    request = {"scope": "pay", "request_id": "1", "fingerprint": "f"}
+    return firnd.nng.call("Requests.Begin", **request).outcome
+
+
+@pytest.mark.parametrize("name", ["a/new/folder", "50% sure? 数据", "long/" * 60])
+def test_data_outlives_kill_9_and_the_server_does_not(lab, name):
+    firnd = start(lab, lab.directory / name)
+    first = private_redis(firnd)
+    assert begin(firnd) == "acquired"
+    firnd.kill()
+
+    second = private_redis(firnd.start())
+    assert not is_alive(first)
+    assert begin(firnd) == "in_progress"
+    assert firnd.stop() == 0
+    assert not is_alive(second)
+
+
+def test_it_opens_no_port_and_is_private_to_its_user(lab):
+    data = lab.path("data")
+    pid = private_redis(start(lab, data))
+    listening = [line.split()[9] for f in ("tcp", "tcp6") for line in open(f"/proc/net/{f}")]
+    held = {os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    assert not held & {f"socket:[{inode}]" for inode in listening}
+    assert (data / "redis.sock").stat().st_mode & 0o077 == 0
+
+
+def test_ctrl_c_leaves_it_running_until_the_daemon_has_drained(lab):
+    firnd = start(lab, lab.path("data"), {"drain": "3s"})
+    firnd.kill()
+    # As a shell would, give it a process group of its own, which Ctrl-C then reaches whole.
+    job = lab.process(*firnd.command, process_group=0)
+    wait_for(lambda: firnd.http.get("/healthz").status == 200, ignoring=OSError)
+    (pid,) = map(int, Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split())
+
+    os.killpg(job.pid, signal.SIGINT)
+    holds_for(1, lambda: is_alive(pid) or not job.running, "the private Redis")
+    assert job.wait() == 0
+    assert not is_alive(pid)
+
+
+def test_a_second_daemon_cannot_share_the_directory(lab):
+    data = lab.path("data")
+    first = start(lab, data)
+    first.wait_status()
+    second = start(lab, data)
+    assert second.wait() != 0
+    assert "in use by another firnd" in second.log
+    assert begin(first) == "acquired"
+
+
+def test_a_start_that_fails_says_why(lab):
+    def complaint(data_dir, **options):
+        firnd = start(lab, data_dir, **options)
+        assert firnd.wait() != 0
+        return firnd.log
+
+    assert "needs redis-server" in complaint(lab.path("data"), env={"PATH": lab.directory})
+
+    file = lab.path("file")
+    file.touch()
+    assert "Not a directory" in complaint(file / "data")
+
+    damaged = lab.path("data")
+    (damaged / "appendonlydir").mkdir(parents=True)
+    (damaged / "appendonlydir" / "appendonly.aof.manifest").write_text("nonsense\n")
+    log = complaint(damaged)
+    assert "redis-server did not start" in log and "manifest" in log
