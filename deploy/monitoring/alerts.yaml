@@ -34,7 +34,7 @@ groups:
 
       # Busy daemons take extra slots until half are held, so only a larger share means trouble.
       - alert: FirnPoolFilling
-        expr: max without (instance, pod, node) (1 - (firn_pool_free_slots >= 0) / firn_pool_slots) > 0.8
+        expr: max without (instance, pod, node) (1 - firn_pool_free_slots / firn_pool_slots) > 0.8
         for: 10m
         labels:
           severity: warning

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+/* Text copied from a web page often has these for spaces. */
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 enum expectation {
     EXPECT_NAME,
     EXPECT_EQUALS,
@@ -46,6 +49,7 @@ static bool refuse_unexpected(struct scanner *scanner)
                                "whole value in double quotes");
     }
     if (scanner->expecting == EXPECT_VALUE) {
+        scanner->line = in_list(scanner) ? scanner->line : scanner->name_line;
         return refuse(scanner, "expected a value: a number, true, false, or text in straight "
                                "double quotes");
     }
@@ -100,7 +104,7 @@ static bool scan_string(struct scanner *scanner)
 static bool scan_bare_value(struct scanner *scanner)
 {
     const char *word = scanner->in;
-    size_t size = strcspn(word, " \t\n\f;,{}[]()\"\\");
+    size_t size = strcspn(word, " \t\n\f;,{}[]()\"\\" NO_BREAK_SPACE);
     bool boolean = (size == 4 && strncasecmp(word, "true", size) == 0) ||
                    (size == 5 && strncasecmp(word, "false", size) == 0);
     if (!boolean && !strchr("0123456789+-.", *word)) {
@@ -221,6 +225,8 @@ static bool scan(struct scanner *scanner)
         if (strchr(" \t\n\f", *in)) {
             scanner->line += *in == '\n';
             copy(scanner, 1);
+        } else if (strncmp(in, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            scanner->in += strlen(NO_BREAK_SPACE);
         } else if (*in == '#' || strncmp(in, "//", 2) == 0) {
             scanner->in = strchr(in, '\n');
         } else if (!(strncmp(in, "/*", 2) == 0 ? skip_block_comment : scan_token)(scanner)) {

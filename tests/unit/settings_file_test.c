@@ -103,6 +103,7 @@ static void TEST(files_from_any_editor_read_alike)
         "\xEF\xBB\xBFmin_slots = 2;\r\nlog = { level = \"debug\"; };\r\n",
         "# old Mac\rmin_slots = 2;\rlog = { level = \"debug\"; };",
         "min_slots = 2\nlog.level = \"debug\" # no newline",
+        "min_slots\u00A0=\u00A02\u00A0log.level = \"debug\";",
         "min_slots: 2, log: { level: \"debug\" } // no newline",
         "MIN-SLOTS\t= \" 2 \"; /* a\nb */ Log = { Level = \"DEBUG\"; }",
     };
@@ -133,6 +134,7 @@ static void TEST(nothing_is_dropped_or_joined_silently)
     refuses("\nlog = {\nlevel = \"info\";\n", ":2: the bracket opened on this line");
     refuses("listen = [\"a\"};", "does not match");
     refuses("datacenter =", ":1: expected a value");
+    refuses("datacenter =\nmin_slots = 2;", ":1: expected a value");
     refuses("timezone = 'UTC';", "straight double quotes");
 }
 
