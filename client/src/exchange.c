@@ -19,8 +19,8 @@ struct journey {
     struct router *router;
     struct exchange *exchange;
     struct route route;
-    unsigned silences; /* so far */
-    bool in_doubt;     /* a daemon may have acted on it */
+    unsigned attempts, silences; /* so far */
+    bool in_doubt;               /* a daemon may have acted on it */
     bool token_renewed;
     /* In this round: */
     bool declined;
@@ -101,12 +101,14 @@ static enum verdict attempt(struct journey *journey, firn_status *status)
     if (!trip.reply && *status == FIRN_INVALID_ARGUMENT) {
         return VERDICT_SERVED;
     }
-    journey->silences += *status == FIRN_DEADLINE_EXCEEDED;
+    /* The last attempt is often cut short by the deadline, which says nothing of the daemon. */
+    bool hurried = *status == FIRN_DEADLINE_EXCEEDED && trip.deadline_ms < patient_until_ms;
+    journey->silences += *status == FIRN_DEADLINE_EXCEEDED && (!hurried || journey->attempts == 0);
+    journey->attempts++;
     journey->in_doubt |= trip.sent && !(trip.reply && *status == FIRN_UNAVAILABLE);
     if (trip.reply) {
         return is_passing(*status) ? VERDICT_DECLINED : VERDICT_SERVED;
     }
-    bool hurried = *status == FIRN_DEADLINE_EXCEEDED && trip.deadline_ms < patient_until_ms;
     return hurried ? VERDICT_UNDECIDED : VERDICT_UNREACHABLE;
 }
 
@@ -157,8 +159,7 @@ firn_status exchange_run(struct router *router, struct exchange *exchange)
         }
         thread_sleep_until(MIN(thread_now_ms() + pause_ms, exchange->deadline_ms));
         if (thread_now_ms() >= exchange->deadline_ms) {
-            /* The last attempt is often cut short, which alone says nothing of the daemon. */
-            bool silent = !exchange->has_effect && journey.silences > 1;
+            bool silent = !exchange->has_effect && journey.silences > 0;
             return exchange_fail_late(router, unsettled || silent ? FIRN_DEADLINE_EXCEEDED
                                                                   : FIRN_UNAVAILABLE);
         }

@@ -10,6 +10,7 @@
 #include "wire/limits.h"
 
 #define LINK_CLOSED "it closed the connection"
+#define LINK_NOT_GREETED "it closed the connection without a greeting: does it expect tls+tcp://?"
 #define LINK_WRONG_PROTOCOL "it does not speak nng: is this its HTTP, gRPC or TLS port?"
 
 enum {

@@ -16,6 +16,10 @@
 #include "link_tls.h"
 #include "thread.h"
 
+#define HANDSHAKE_FAILED                                                                           \
+    "the TLS handshake failed: does it speak TLS, and does it want another client certificate "    \
+    "(see FIRN_CERT_FILE)?"
+
 /* A send or receive in flight. nng would leave it waiting when the connection is lost. */
 struct operation {
     LIST_ENTRY(operation) others;
@@ -32,7 +36,8 @@ struct nng_link {
 
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    bool connected, released;
+    atomic_bool connected;
+    bool released;
     int error; /* what broke it */
     LIST_HEAD(, operation) operations;
 };
@@ -93,8 +98,7 @@ static firn_status explain(const struct nng_link *self, int error)
                     "its certificate has expired, is not from a trusted CA (see FIRN_CA_FILE), or "
                     "lacks the host as a DNS name (see FIRN_SERVER_NAME)");
     case NNG_ECRYPTO:
-        return FAIL(FIRN_UNAUTHENTICATED, "the TLS handshake failed: does it speak TLS, and does "
-                                          "it want a client certificate (see FIRN_CERT_FILE)?");
+        return FAIL(FIRN_UNAUTHENTICATED, HANDSHAKE_FAILED);
     case NNG_ENOTSUP:
         return FAIL(FIRN_FAILED_PRECONDITION, "this system's nng was built without %s",
                     self->scheme == SCHEME_TLS ? "TLS" : "that transport");
@@ -103,7 +107,11 @@ static firn_status explain(const struct nng_link *self, int error)
     case NNG_ECLOSED:
     case NNG_ECONNSHUT:
     case NNG_ECONNRESET:
-        return FAIL(FIRN_UNAVAILABLE, LINK_CLOSED);
+        if (self->connected) {
+            return FAIL(FIRN_UNAVAILABLE, LINK_CLOSED);
+        }
+        return FAIL(FIRN_UNAVAILABLE,
+                    self->scheme == SCHEME_TLS ? HANDSHAKE_FAILED : LINK_NOT_GREETED);
     default:
         return FAIL(FIRN_UNAVAILABLE, "%s", nng_strerror(error));
     }

@@ -103,6 +103,9 @@ static int connect_and_greet(struct wire *wire)
     uint8_t greeting[sizeof rep];
     int error = send_all(wire, req, sizeof req, 0);
     error = error ? error : receive_all(wire, greeting, sizeof greeting);
+    if (error == ECONNRESET) {
+        return ENOTCONN;
+    }
     return !error && memcmp(greeting, rep, sizeof rep) != 0 ? EPROTO : error;
 }
 
@@ -174,6 +177,8 @@ static firn_status explain(int error)
         return FAIL(FIRN_DEADLINE_EXCEEDED, "no answer");
     case EPROTO:
         return FAIL(FIRN_FAILED_PRECONDITION, LINK_WRONG_PROTOCOL);
+    case ENOTCONN:
+        return FAIL(FIRN_UNAVAILABLE, LINK_NOT_GREETED);
     case EPIPE:
     case ECONNRESET:
         return FAIL(FIRN_UNAVAILABLE, LINK_CLOSED);

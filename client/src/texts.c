@@ -118,19 +118,13 @@ static inline firn_status serve(struct tray *tray, const struct user *user, char
     if (run->has_user && user->fault) {
         return FAIL(FIRN_INVALID_ARGUMENT, "%s", user->fault);
     }
-    size_t length = run->width + (run->has_user ? user->text.size : 0);
+    struct text value = run->has_user ? user->text : (struct text){0};
+    size_t length = run->width + value.size;
     if (length >= size) {
         return FAIL(FIRN_INVALID_ARGUMENT, "the ID needs a buffer of %zu bytes, not %zu",
                     length + 1, size);
     }
-    if (run->has_user) {
-        char *rest = mempcpy(out, tray->next, run->user_offset);
-        rest = mempcpy(rest, user->text.data, user->text.size);
-        memcpy(rest, tray->next + run->user_offset, run->width - run->user_offset);
-    } else {
-        memcpy(out, tray->next, run->width);
-    }
-    out[length] = '\0';
+    text_splice((struct text){tray->next, run->width}, run->user_offset, value, out);
     tray->next += run->width;
     tray->run.count--;
     return FIRN_OK;
