@@ -9,12 +9,14 @@
 enum {
     LEASE_MAX_SLOTS = 1024, /* that one daemon holds */
     LEASE_RUN_ID_BYTES = 41,
+    LEASE_REPLICA_NAMES_BYTES = 129,
 };
 
 /* The last time that a primary was seen with all the replicas it is known to have. */
 struct replica_sighting {
     int count;
     int64_t seen_ms;
+    char names[LEASE_REPLICA_NAMES_BYTES]; /* for the scripts, which alone read them */
 };
 
 /* One slot under lease. */

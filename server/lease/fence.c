@@ -52,7 +52,8 @@ bool fence_observe(struct fence *fence, const struct lease_reply *reply)
 {
     bool reconnected = reply->connection != fence->connection;
     bool replaced = strcmp(reply->run_id, fence->run_id) != 0;
-    bool seen_again = reply->replicas.seen_ms != fence->replicas.seen_ms;
+    bool news = reply->replicas.seen_ms != fence->replicas.seen_ms ||
+                reply->replicas.count != fence->replicas.count;
     fence->connection = reply->connection;
     fence->replicas = reply->replicas;
     fence->has_had_replicas |= !fence->has_sentinels && reply->replicas.count > 0;
@@ -65,7 +66,7 @@ bool fence_observe(struct fence *fence, const struct lease_reply *reply)
         fence->acknowledged = 0;
         fence->census_boot_ms = 0;
     }
-    if (replaced || seen_again || fence->redialled) {
+    if (replaced || news || fence->redialled) {
         fence->falling_short = fence->redialled = false;
     }
     return !(fence->has_sentinels && reconnected);

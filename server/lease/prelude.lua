@@ -1,10 +1,10 @@
 -- Opens each of the keeper's scripts. KEYS[1] is the lease hash, whose fields are:
 --   version, layout, timezone  what every daemon of the namespace must agree on
 --   slot:N                     "UNTIL FROM OWNER REPLID INSTANCE"
---   replicas                   "COUNT SEEN RUN_ID": when that primary last had all its replicas
+--   replicas                   "COUNT SEEN RUN_ID NAMES": when that primary last had all its replicas
 --   day:YYYYMMDD:TEMPLATE      the highest number granted of a daily counter
--- A script answers {"ok", now, replicas, seen, run_id, free slots, values...}, or refuses before
--- its first write with {reason, now, details...}.
+-- A script answers {"ok", now, replicas, seen, run_id, free slots, names, values...}, or refuses
+-- before its first write with {reason, now, details...}.
 
 -- These two are part of the stored format.
 local HORIZON, MARGIN = 2000, 1000
@@ -16,7 +16,8 @@ local estimate, wall = tonumber(ARGV[3]), tonumber(ARGV[4])
 local remembered_count, remembered_seen = tonumber(ARGV[5]), tonumber(ARGV[6])
 local acknowledged, forgive_run_id = tonumber(ARGV[7]), ARGV[8]
 local first_slot, last_slot = tonumber(ARGV[9]), tonumber(ARGV[10])
-local OWN_ARGS = 11
+local remembered_names = ARGV[11]
+local OWN_ARGS = 12
 
 local time = redis.pcall("TIME")
 if time.err then
@@ -48,48 +49,64 @@ local replication, server = info("replication"), info("server")
 local replid = replication:match("master_replid:(%x+)") or "-"
 local run_id = replid ~= "-" and server:match("run_id:(%x+)") or "-"
 
+-- Replicas are told apart by address, or a newcomer could stand in for one that was promoted. A set
+-- of them is a list of short digests, each ending in a comma. Returns the set and its size.
 local function replicas_in_step()
   if run_id == "-" then
-    return acknowledged
+    return "", acknowledged
   end
-  local count = 0
-  for lag in replication:gmatch("state=online,offset=%d+,lag=(%d+)") do
-    count = count + (tonumber(lag) <= 2 and 1 or 0)
+  local names, count = "", 0
+  for address, lag in replication:gmatch("ip=([^\r\n]-),state=online,offset=%d+,lag=(%d+)") do
+    if tonumber(lag) <= 2 then
+      names, count = names .. redis.sha1hex(address):sub(1, 7) .. ",", count + 1
+    end
   end
-  return count
+  return names, count
+end
+
+-- Adds `more` to `names`. Also returns how many were new.
+local function join(names, more)
+  local joined, added = names, 0
+  for name in more:gmatch("%x+,") do
+    if not names:find(name, 1, true) then
+      joined, added = joined .. name, added + 1
+    end
+  end
+  return joined, added
 end
 
 -- A server that was already running when another one wrote the record is a promoted replica, and
--- owes nothing to its old primary's count. One that started later may be that primary, restarted.
+-- owes nothing to its old primary's count. One that started later may be that primary, restarted,
+-- with its clock up to MARGIN behind.
 local function was_promoted(seen, writer)
   local uptime = server:match("uptime_in_seconds:(%d+)")
-  return run_id ~= "-" and writer ~= run_id and uptime and now - (uptime - 1) * 1000 < seen
+  return run_id ~= "-" and writer ~= run_id and uptime and now - (uptime - 1) * 1000 + MARGIN < seen
 end
 
+-- Returns how many replicas must acknowledge this script, when all were last seen, and their names.
 local function known_replicas()
-  local count, seen, writer = (stored[4] or ""):match("^(%d+) (%d+) (%S+)$")
-  count, seen = tonumber(count) or 0, tonumber(seen) or 0
+  local count, seen, writer, names = (stored[4] or ""):match("^(%d+) (%d+) (%S+) (%S*)$")
+  count, seen, names = tonumber(count) or 0, tonumber(seen) or 0, names or ""
   if was_promoted(seen, writer) then
-    count = 0
-  elseif remembered_count > count and remembered_seen > seen then
-    count, seen = remembered_count, remembered_seen
+    count, names = 0, ""
+  elseif remembered_count >= math.max(count, 1) and remembered_seen > seen then
+    count, seen, names = remembered_count, remembered_seen, remembered_names
   end
-  local in_step = replicas_in_step()
-  if in_step >= count then
-    return in_step, now
-  end
+  local present, in_step = replicas_in_step()
+  local all, missing = join(present, run_id == "-" and "" or names)
   -- Only replicas that the caller has missed all along are written off.
-  if forgive_run_id == run_id and seen == remembered_seen then
-    return math.max(in_step, acknowledged), now
+  local forgiven = forgive_run_id == run_id and seen == remembered_seen and in_step >= acknowledged
+  if (in_step >= count and missing == 0) or forgiven then
+    return in_step, now, present
   end
-  return count, seen
+  return math.max(count, in_step + missing), seen, all
 end
 
 -- Every script writes, so that a replica refuses it and WAIT has something to wait for.
-local replicas, seen = known_replicas()
+local replicas, seen, names = known_replicas()
 redis.call("HSET", hash, "version", agreed.version, "layout", agreed.layout,
-  "timezone", agreed.timezone, "replicas", replicas .. " " .. whole(seen) .. " " .. run_id)
-local reply = { "ok", now, replicas, seen, run_id, -1 }
+  "timezone", agreed.timezone, "replicas", table.concat({ replicas, whole(seen), run_id, names }, " "))
+local reply = { "ok", now, replicas, seen, run_id, -1, names }
 
 -- Returns the pool's records in slot order, a table that says which are free, and how many are.
 local function read_pool()

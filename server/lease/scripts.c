@@ -15,7 +15,7 @@
 
 enum {
     FIXED_WORDS = 24,   /* more than any script has, besides its holdings */
-    HEADER_ELEMENTS = 6 /* of a reply, before its values */
+    HEADER_ELEMENTS = 7 /* of a reply, before its values */
 };
 
 static const struct redis_script scripts[] = {
@@ -62,6 +62,7 @@ static void add_prelude_words(struct words *words, const struct lease_site *site
     words_add(words, request->forgive_run_id);
     words_add_number(words, site->layout->first_slot);
     words_add_number(words, site->layout->last_slot);
+    words_add(words, request->remembered.names);
 }
 
 struct redis_request lease_script_request(const struct lease_site *site,
@@ -150,6 +151,7 @@ struct lease_reply lease_script_reply(const struct lease_request *request,
     reply.replicas.seen_ms = reply_integer(answer, 3);
     snprintf(reply.run_id, sizeof reply.run_id, "%s", reply_string(answer, 4));
     reply.free_slots = (int)reply_integer(answer, 5);
+    snprintf(reply.replicas.names, sizeof reply.replicas.names, "%s", reply_string(answer, 6));
     for (size_t i = HEADER_ELEMENTS; i < reply_size(answer); i++) {
         values[reply.value_count++] = reply_integer(answer, i);
     }
