@@ -175,7 +175,7 @@ static bool serve(struct daemon *daemon, struct exchange *exchange)
     struct servers *servers = daemon->servers;
     enum lease_action action = exchange->request.action;
     if (action == LEASE_ASK_SENTINELS && exchange->connection.server != servers->announced) {
-        exchange->connection = servers_dial(servers);
+        exchange->connection = servers_connect(servers, servers->announced);
     }
     if (!servers_accepts_writes(servers, &exchange->connection)) {
         return false;

@@ -101,6 +101,14 @@ static void restart_without_last_writes(const struct strike *strike)
     strike->server->store = strike->server->unsynced;
 }
 
+/* The same tenths of a second then pass twice. */
+static void restart_a_moment_back(const struct strike *strike)
+{
+    servers_crash(strike->servers, strike->server, strike->for_ms % 100);
+    strike->server->store = strike->server->unsynced;
+    strike->server->skew_ms -= dice_between(&strike->run->dice, 0, 1000);
+}
+
 static void restart_from_snapshot(const struct strike *strike)
 {
     restart_intact(strike);
@@ -193,6 +201,7 @@ static const struct fault {
     FAULT(restart_intact, ANY, 20),
     FAULT(restart_empty, ANY, 20),
     FAULT(restart_without_last_writes, ANY, 25),
+    FAULT(restart_a_moment_back, ANY, 20),
     FAULT(restart_from_snapshot, ANY, 20),
     FAULT(restore_in_place, ANY, 15),
     FAULT(cut_replica, REPLICAS | SENTINEL, 60),

@@ -14,11 +14,13 @@ static const char usage[] =
     "  --first N       start at seed N (1)\n"
     "  --trace         print every fault and reply\n"
     "  --keep-going    report every seed that fails, not only the first\n"
+    "  --only KIND     report only failures of one kind, such as duplicate\n"
     "  --real-redis    check the model against the Lua on a private redis-server\n"
     "  --beyond BOUND  go outside the promise: clock, name, unseen, stand-in or restore\n";
 
 struct arguments {
     uint64_t seeds, first;
+    const char *only;
     bool keep_going, real_redis;
     struct run_options options;
 };
@@ -45,17 +47,15 @@ static bool parse_bound(const char *text, unsigned *bounds)
 static bool parse_arguments(int argc, char **argv, struct arguments *arguments)
 {
     static const struct option options[] = {
-        {"seeds", required_argument, NULL, 's'},
-        {"first", required_argument, NULL, 'f'},
-        {"trace", no_argument, NULL, 't'},
-        {"keep-going", no_argument, NULL, 'k'},
-        {"real-redis", no_argument, NULL, 'r'},
-        {"beyond", required_argument, NULL, 'b'},
-        {0},
+        {"seeds", required_argument, NULL, 's'}, {"first", required_argument, NULL, 'f'},
+        {"trace", no_argument, NULL, 't'},       {"keep-going", no_argument, NULL, 'k'},
+        {"real-redis", no_argument, NULL, 'r'},  {"beyond", required_argument, NULL, 'b'},
+        {"only", required_argument, NULL, 'o'},  {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         arguments->options.trace |= option == 't';
         arguments->keep_going |= option == 'k';
+        arguments->only = option == 'o' ? optarg : arguments->only;
         arguments->real_redis |= option == 'r';
         if (option == '?' || (option == 's' && !parse_number(optarg, &arguments->seeds)) ||
             (option == 'f' && !parse_number(optarg, &arguments->first)) ||
@@ -79,7 +79,7 @@ static void print_tally(uint64_t seeds, uint64_t failed, const struct tally *tal
 
 int main(int argc, char **argv)
 {
-    struct arguments arguments = {.seeds = 10000, .first = 1};
+    struct arguments arguments = {.seeds = 10000, .first = 1, .only = ""};
     if (!parse_arguments(argc, argv, &arguments)) {
         fputs(usage, stderr);
         return 2;
@@ -91,7 +91,7 @@ int main(int argc, char **argv)
     while (done < arguments.seeds && (!failed || arguments.keep_going)) {
         uint64_t seed = arguments.first + done++;
         const char *failure = world_run(world, seed, arguments.options, &tally);
-        if (failure) {
+        if (failure && strncmp(failure, arguments.only, strlen(arguments.only)) == 0) {
             printf("seed %" PRIu64 ": %s\n", seed, failure);
             failed++;
         }

@@ -35,6 +35,7 @@ struct mirror {
     "  if command == 'INFO' then return info ~= '' and info or {err = 'NOPERM'} end\n"             \
     "  return real.pcall(command, ...)\n"                                                          \
     "end}\n"                                                                                       \
+    "function redis.sha1hex(address) return address:match('port=(.*)') end\n"                      \
     "local reply = (function()\n%s\nend)()\n"                                                      \
     "real.call('COPY', KEYS[1], 'version:' .. after, 'REPLACE')\n"                                 \
     "return reply\n"
@@ -85,7 +86,7 @@ static const char *info_of(const struct server_facts *facts, struct arena *arena
     for (int i = 0; i < facts->replica_count; i++) {
         info = arena_format(
             arena, "%sslave%d:ip=127.0.0.1,port=%d,state=online,offset=1,lag=%" PRId64 "\r\n", info,
-            i, 7000 + i, facts->replica_lags_s[i]);
+            i, facts->replicas[i].server, facts->replicas[i].lag_s);
     }
     return facts->run_id ? info : "";
 }
@@ -119,9 +120,9 @@ static const char *describe(const struct lease_reply *reply, struct arena *arena
         return arena_format(arena, "%.*s", (int)strcspn(reply->error->message, ":"),
                             reply->error->message);
     }
-    const char *text = arena_format(arena, "%" PRId64 " %d %" PRId64 " %s %d", reply->now_ms,
-                                    reply->replicas.count, reply->replicas.seen_ms, reply->run_id,
-                                    reply->free_slots);
+    const char *text = arena_format(arena, "%" PRId64 " %d %" PRId64 " %s %s %d", reply->now_ms,
+                                    reply->replicas.count, reply->replicas.seen_ms,
+                                    reply->replicas.names, reply->run_id, reply->free_slots);
     for (int i = 0; i < reply->value_count; i++) {
         text = arena_format(arena, "%s %" PRId64, text, reply->values[i]);
     }

@@ -3,7 +3,7 @@
  *
  * The real hash is only ever written by the Lua. A copy is kept after each write, so that Redis can
  * follow the simulation to whichever older state a rollback or a replica brings back. TIME and INFO
- * are answered from the simulation. */
+ * are answered from the simulation, and a replica's digest is its number. */
 #pragma once
 
 #include <stdint.h>

@@ -9,6 +9,7 @@
 enum {
     CLOCK_BOUND_MS = 1000,
     NAME_BOUND_MS = 60000,
+    STAND_IN_BOUND_MS = 2000,
     MAX_LINKS = 64,
 };
 
@@ -27,8 +28,10 @@ static void copy_to(struct server *replica, const struct server *primary)
 
 static bool bars_stand_ins(const struct servers *servers, const struct server *primary)
 {
-    return primary->deposed && servers->run->topology == TOPOLOGY_REPLICAS &&
-           run_keeps(servers->run, BOUND_STAND_IN);
+    const struct run *run = servers->run;
+    return primary->deposed && run->topology == TOPOLOGY_REPLICAS &&
+           run_keeps(run, BOUND_STAND_IN) &&
+           (run->info_blocked || run->now_ms <= primary->deposed_ms + STAND_IN_BOUND_MS);
 }
 
 static void link_up(struct servers *servers, struct server *replica)
@@ -131,6 +134,7 @@ void servers_replace_data(struct servers *servers, struct server *server, struct
 {
     server->store = store;
     for (struct server *other = servers->all; other < servers->all + servers->count; other++) {
+        other->counted_with = 0;
         if (other->linked && other->primary == index_of(servers, server) &&
             dice_percent(&servers->run->dice, 50)) {
             other->store = store;
@@ -143,11 +147,13 @@ static void depose(struct servers *servers, struct server *old, const struct ser
     struct run *run = servers->run;
     bool followed = successor->primary == index_of(servers, old);
     old->deposed = true;
+    old->deposed_ms = run->now_ms;
     old->successor_link = followed ? successor->link : 0;
     old->named_until_ms = run->now_ms + run_duration(run);
     for (struct server *other = servers->all; other < servers->all + servers->count; other++) {
         if (other != successor && other->primary == index_of(servers, old) &&
-            !(other->link & successor->counted_with) && bars_stand_ins(servers, old)) {
+            !(other->link & successor->counted_with) && run->info_blocked &&
+            bars_stand_ins(servers, old)) {
             servers_unlink(servers, other, 0);
         }
     }
@@ -226,10 +232,20 @@ int64_t servers_heal(struct servers *servers)
 
 /* Serving. */
 
+struct connection servers_connect(struct servers *servers, int server)
+{
+    return (struct connection){(uint64_t)++servers->serial, server, servers->all[server].session,
+                               0};
+}
+
 struct connection servers_dial(struct servers *servers)
 {
     struct run *run = servers->run;
     int target = run->topology == TOPOLOGY_SENTINEL ? servers->announced : servers->current;
+    /* Safety must not rest on where a connection leads: one Sentinel may know before the rest. */
+    if (dice_percent(&run->dice, 50)) {
+        target = servers->current;
+    }
     for (int i = 0; run->topology == TOPOLOGY_REPLICAS && i < servers->count; i++) {
         const struct server *server = &servers->all[i];
         if (server->deposed && run->now_ms < server->named_until_ms &&
@@ -237,8 +253,7 @@ struct connection servers_dial(struct servers *servers)
             target = i;
         }
     }
-    return (struct connection){(uint64_t)++servers->serial, target, servers->all[target].session,
-                               0};
+    return servers_connect(servers, target);
 }
 
 bool servers_accepts_writes(const struct servers *servers, const struct connection *connection)
@@ -276,7 +291,8 @@ static struct server_facts facts_of(struct servers *servers, struct server *serv
     for (struct server *other = servers->all; other < servers->all + servers->count; other++) {
         if (other->listed && other->primary == index_of(servers, server)) {
             int64_t silent_ms = other->linked ? 0 : servers->run->now_ms - other->unlinked_ms;
-            facts.replica_lags_s[facts.replica_count++] = silent_ms / 1000;
+            facts.replicas[facts.replica_count++] =
+                (struct listed_replica){index_of(servers, other), silent_ms / 1000};
             *counted_links |= other->linked ? other->link : 0;
         }
     }
@@ -314,7 +330,8 @@ bool servers_run_script(struct servers *servers, struct connection *connection,
     struct run *run = servers->run;
     struct server *server = &servers->all[connection->server];
     struct store *store = &server->store;
-    uint64_t counted_links = run->info_blocked ? hearsay->acknowledged_links : 0;
+    uint64_t counted_links =
+        run->info_blocked && call.request->acknowledged ? hearsay->acknowledged_links : 0;
     /* What a primary has forgotten, only the first daemon to reach it can bring back. */
     uint64_t recalled_links = hearsay->version > store->version ? hearsay->seen_links : 0;
     uint64_t known_links = (store->seen_links | recalled_links | counted_links) & server->links;

@@ -37,7 +37,7 @@ struct server {
     uint64_t links; /* all that ever led to it */
     bool deposed;
     uint64_t successor_link;
-    int64_t named_until_ms;
+    int64_t deposed_ms, named_until_ms;
 };
 
 struct servers {
@@ -75,7 +75,8 @@ void servers_step(struct servers *servers);
 
 /* Serving daemons. */
 
-/* Follows the name, or the Sentinels. */
+/* servers_dial follows the name, or a Sentinel. */
+struct connection servers_connect(struct servers *servers, int server);
 struct connection servers_dial(struct servers *servers);
 bool servers_accepts_writes(const struct servers *servers, const struct connection *connection);
 

@@ -24,39 +24,56 @@ void store_spell_id(int id, char text[LEASE_RUN_ID_BYTES])
 
 /* prelude.lua */
 
-static int replicas_in_step(const struct script_call *call)
+/* A name is a server's number and a comma. Returns whether it is new to `names`. */
+static bool add_name(char *names, char digit)
 {
-    int count = 0;
-    for (int i = 0; i < call->facts.replica_count; i++) {
-        count += call->facts.replica_lags_s[i] <= 2;
+    if (strchr(names, digit)) {
+        return false;
     }
-    return call->facts.run_id ? count : call->request->acknowledged;
+    memcpy(names + strlen(names), (char[]){digit, ',', '\0'}, 3);
+    return true;
+}
+
+static struct replica_sighting replicas_in_step(const struct script_call *call)
+{
+    const struct server_facts *facts = &call->facts;
+    struct replica_sighting present = {.count = facts->run_id ? 0 : call->request->acknowledged,
+                                       .seen_ms = facts->now_ms};
+    for (int i = 0; i < facts->replica_count; i++) {
+        if (facts->replicas[i].lag_s <= 2) {
+            present.count += add_name(present.names, (char)('0' + facts->replicas[i].server));
+        }
+    }
+    return present;
 }
 
 static bool was_promoted(const struct store *store, const struct server_facts *facts)
 {
     return facts->run_id && store->replicas_writer != facts->run_id &&
-           facts->now_ms - (facts->uptime_s - 1) * 1000 < store->replicas.seen_ms;
+           facts->now_ms - (facts->uptime_s - 1) * 1000 + MARGIN_MS < store->replicas.seen_ms;
 }
 
 static struct replica_sighting known_replicas(const struct store *store,
                                               const struct script_call *call, const char *run_id)
 {
-    struct replica_sighting known = store->replicas, remembered = call->request->remembered;
+    const struct lease_request *request = call->request;
+    struct replica_sighting known = store->replicas;
     if (was_promoted(store, &call->facts)) {
-        known.count = 0;
-    } else if (remembered.count > known.count && remembered.seen_ms > known.seen_ms) {
-        known = remembered;
+        known = (struct replica_sighting){.seen_ms = known.seen_ms};
+    } else if (request->remembered.count >= MAX(known.count, 1) &&
+               request->remembered.seen_ms > known.seen_ms) {
+        known = request->remembered;
     }
-    int in_step = replicas_in_step(call);
-    if (in_step >= known.count) {
-        return (struct replica_sighting){in_step, call->facts.now_ms};
+    struct replica_sighting present = replicas_in_step(call), all = present;
+    for (const char *name = known.names; *name; name += 2) {
+        all.count += add_name(all.names, *name);
     }
-    if (strcmp(call->request->forgive_run_id, run_id) == 0 && known.seen_ms == remembered.seen_ms) {
-        return (struct replica_sighting){MAX(in_step, call->request->acknowledged),
-                                         call->facts.now_ms};
-    }
-    return known;
+    all.count = MAX(all.count, known.count);
+    all.seen_ms = known.seen_ms;
+    bool forgiven = strcmp(request->forgive_run_id, run_id) == 0 &&
+                    known.seen_ms == request->remembered.seen_ms &&
+                    present.count >= request->acknowledged;
+    return all.count == present.count || forgiven ? present : all;
 }
 
 static bool is_free(const struct stored_lease *lease, int64_t now_ms)

@@ -37,7 +37,10 @@ struct server_facts {
     int replid, run_id;
     int64_t uptime_s;
     int replica_count;
-    int64_t replica_lags_s[4];
+    struct listed_replica {
+        int server;
+        int64_t lag_s;
+    } replicas[2];
 };
 
 struct script_call {
