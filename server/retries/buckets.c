@@ -10,8 +10,8 @@
 #include "redis/reply.h"
 #include "wire/retry_limits.h"
 
-#define MAX_EXACT INT64_C(9000000000000000) /* just below 2^53, where Lua starts to round */
-#define MAX_FILL_MS (10 * LIMIT_PERIOD_MS)
+#define MAX_EXACT 9e15 /* just below 2^53, where Lua starts to round */
+#define MAX_FILL_MS (10.0 * LIMIT_PERIOD_MS)
 
 enum {
     DEFAULT_LIFETIME_MS = 24 * 3600 * 1000
@@ -67,12 +67,13 @@ static bool check_refilling(const struct bucket_settings *limits, struct error *
         !field_in_range(limits->refill, "refill", LIMIT_TOKENS, error)) {
         return false;
     }
-    if (limits->capacity > MAX_EXACT / limits->period_ms) {
+    double units = (double)limits->capacity * (double)limits->period_ms;
+    if (units > MAX_EXACT) {
         return error_set(error, STATUS_INVALID_ARGUMENT,
                          "capacity times period_ms is above 9e15; give the same rate for a "
                          "shorter period, or use a quota");
     }
-    return limits->capacity * limits->period_ms / limits->refill <= MAX_FILL_MS ||
+    return units / (double)limits->refill <= MAX_FILL_MS ||
            error_set(error, STATUS_INVALID_ARGUMENT,
                      "at this refill an empty bucket takes more than ten years to fill");
 }
