@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "config/value.h"
+
 #define PLACEHOLDER "NAME"
 
 enum {
@@ -136,11 +138,6 @@ char *key_spell(struct key key, struct arena *arena)
     if (!placeholder) {
         return arena_string(arena, text_of(pattern));
     }
-    char *text =
-        arena_format(arena, "%.*s%.*s%s", (int)(placeholder - pattern), pattern,
-                     (int)key.member.size, key.member.data, placeholder + strlen(PLACEHOLDER));
-    for (char *at = text; *at; at++) {
-        *at = (char)tolower((unsigned char)*at);
-    }
-    return text;
+    return arena_format(arena, "%.*s%s%s", (int)(placeholder - pattern), pattern,
+                        value_lower(key.member, arena), placeholder + strlen(PLACEHOLDER));
 }

@@ -97,7 +97,8 @@ static bool put_scalar(const struct target *target, const char *text, struct err
     case TYPE_SPAN:
         return value_span(text, field, error);
     case TYPE_NAME:
-        return check_name(text_of(text), "_-.", error) && put_string(target, text, error);
+        return check_name(text_of(text), "_-.", error) &&
+               put_string(target, value_lower(text_of(text), target->arena), error);
     case TYPE_CHOICE:
         return put_choice(target, text, error);
     case TYPE_ADDRESS:
@@ -214,10 +215,7 @@ static char *find_member(struct settings *settings, struct key key, struct error
     if (!check_name(key.member, family->punctuation, error)) {
         return NULL;
     }
-    char *name = arena_string(&settings->arena, key.member);
-    for (char *at = name; *at; at++) {
-        *at = (char)tolower((unsigned char)*at);
-    }
+    char *name = value_lower(key.member, &settings->arena);
 
     char *members;
     memcpy(&members, (char *)settings + family->members_offset, sizeof members);

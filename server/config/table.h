@@ -13,7 +13,7 @@ enum setting_type {
     TYPE_MOMENT,
     TYPE_SPAN,
     TYPE_TEXT,
-    TYPE_NAME,    /* text that is safe inside a Redis key */
+    TYPE_NAME,    /* text that is safe inside a Redis key, read in lower case */
     TYPE_CHOICE,  /* one of the words in `shape` */
     TYPE_ADDRESS, /* text, or "off" for NULL */
     TYPE_SECRET,  /* text that keeps its spaces */

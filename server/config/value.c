@@ -174,6 +174,15 @@ bool value_transition(const char *text, struct arena *arena, struct transition_s
     return true;
 }
 
+char *value_lower(struct text text, struct arena *arena)
+{
+    char *lower = arena_string(arena, text);
+    for (char *at = lower; *at; at++) {
+        *at = (char)tolower((unsigned char)*at);
+    }
+    return lower;
+}
+
 struct string_list value_split(const char *text, const char *separators, struct arena *arena)
 {
     size_t most = 1;

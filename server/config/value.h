@@ -33,5 +33,8 @@ bool value_span(const char *text, struct slot_span *span, struct error *error);
 bool value_transition(const char *text, struct arena *arena, struct transition_settings *transition,
                       struct error *error);
 
+/* A copy of `text` with its ASCII letters in lower case. */
+char *value_lower(struct text text, struct arena *arena);
+
 /* The parts of `text` between any of the `separators`, trimmed, without the empty ones. */
 struct string_list value_split(const char *text, const char *separators, struct arena *arena);

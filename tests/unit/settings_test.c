@@ -155,6 +155,12 @@ static void TEST(a_password_loses_only_its_line_end)
     assert_string_equal(with("redis.password= a b \r\n")->redis.password, " a b ");
 }
 
+/* Two namespaces would issue the same IDs. */
+static void TEST(letter_case_does_not_make_another_namespace)
+{
+    assert_string_equal(with("namespace= Orders ")->namespace, "orders");
+}
+
 static void TEST(errors_do_not_quote_secrets)
 {
     assert_false(load(FLAGS("redis://:hunter2@host"), WORDS()));
@@ -232,6 +238,7 @@ UNIT_MAIN(cmocka_unit_test(the_defaults_are_safe),
           cmocka_unit_test(the_variables_of_kubernetes_and_the_client_are_tolerated),
           cmocka_unit_test(an_empty_value_does_not_unset_a_safeguard),
           cmocka_unit_test(a_password_loses_only_its_line_end),
+          cmocka_unit_test(letter_case_does_not_make_another_namespace),
           cmocka_unit_test(errors_do_not_quote_secrets),
           cmocka_unit_test(durations_and_sizes_have_units),
           cmocka_unit_test(an_epoch_is_milliseconds_or_a_date),
