@@ -1,12 +1,11 @@
 import argparse
 import random
-import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Lab
+from harness import Lab, build
 
 from .faults import DAEMON_FAULTS
 from .fleet import Fleet
@@ -73,8 +72,10 @@ class Trial:
             for fault in chance.sample(faults, len(faults)):
                 if stopping.wait(chance.uniform(0, 1)):
                     return
-                print(f"{time.strftime('%T')} {self.name}: {fault.__name__}\n", end="", flush=True)
+                began, heading = time.monotonic(), f"{time.strftime('%T')} {self.name:9}"
                 yield fault, chance
+                lasted = time.monotonic() - began
+                print(f"{heading} {fault.__name__}, over in {lasted:.0f} s\n", end="", flush=True)
                 self.faults[fault.__name__] += 1
 
 
@@ -120,17 +121,16 @@ def report(trials, pool):
 def main():
     arguments = parse_arguments()
     names = arguments.setups or list(SETUPS)
-    print(f"seed {arguments.seed}")
+    print(f"Seed {arguments.seed}. Logs will be in {build.directory() / 'chaos'}.")
     with Lab() as top, ThreadPoolExecutor(2 * len(names)) as pool:
         labs = {name: top.enter_context(Lab()) for name in names}
         try:
             trials = list(pool.map(lambda name: Trial(name, labs[name], arguments.seed), names))
             cause_trouble(trials, pool, arguments)
             report(trials, pool)
-        except Exception:
+        finally:
             for name, lab in labs.items():
-                print(f"{name}: logs are in {lab.save_logs(f'chaos-{name}')}", file=sys.stderr)
-            raise
+                lab.save_logs(build.directory() / "chaos" / name)
 
 
 main()

@@ -6,7 +6,6 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import build
 from .clock import Clock
 from .daemon import Daemon
 from .load import Load
@@ -67,14 +66,11 @@ class Lab(ExitStack):
     def load(self, draw, **options):
         return self.own(Load(draw, **options))
 
-    def save_logs(self, name):
-        """Copies the logs to a folder of the build directory, and returns it."""
-        folder = build.directory() / name
+    def save_logs(self, folder):
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
+        folder.mkdir(parents=True)
         for process in self._processes:
             (folder / f"{process.name}.log").write_text(process.log)
-        return folder
 
     def log_tails(self):
         return [(f"log of {p.name}", "\n".join(p.log.splitlines()[-40:])) for p in self._processes]
