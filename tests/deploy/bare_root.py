@@ -118,7 +118,8 @@ def test_the_package_serves_ids_to_outside_programs(lab, stages):
     shell(root, f"{INSTALL} /tmp/*.deb")
     shell(root, f"{INSTALL} gcc libc6-dev pkg-config cmake make")
     shutil.copytree(build.ROOT / "tests" / "deploy" / "outside", root / "outside")
-    shell(root, "cd /outside; cc main.c $(pkg-config --cflags --libs firn) -o with-pkg-config")
+    shutil.copy(build.ROOT / "client" / "examples" / "c" / "ids.c", root / "outside")
+    shell(root, "cd /outside; cc ids.c $(pkg-config --cflags --libs firn) -o with-pkg-config")
     shell(root, "cd /outside; cmake . && make")
 
     network = Network(lab)
@@ -130,7 +131,7 @@ def test_the_package_serves_ids_to_outside_programs(lab, stages):
     firnd = Container(lab, network.host("firn"), mounts, user, {}, unit["ExecStart"].split())
     firnd.exec("firn", "--timeout", "30s", "next")
     for program in ("with-pkg-config", "with-cmake"):
-        assert re.fullmatch(r"\d{19}\n", firnd.exec(f"/outside/{program}").stdout)
+        assert re.match(r"snowflake \d{19}\n", firnd.exec(f"/outside/{program}").stdout)
 
     firnd.process.kill()
     shell(root, "dpkg --remove firn; test -f /etc/firn/firnd.conf")
