@@ -50,22 +50,23 @@ static inline void put_short(struct writer *writer, struct text text)
     writer->next = mempcpy(room(writer, text.size), text.data, text.size);
 }
 
-/* Whether eight bytes are all ASCII that JSON takes as it is. A byte's top bit comes on if it is
- * not ASCII, or if subtracting from it borrows: it is below a space, a quote or a backslash. */
-static inline bool is_plain(uint64_t word)
-{
-    const uint64_t each = 0x0101010101010101U;
-    uint64_t flags =
-        word | (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
-    return (flags & each * 0x80) == 0;
-}
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
-static inline bool copy_if_plain(char *out, const char *in)
+/* What has been seen of a string. Only the top bit of each byte means anything. */
+struct findings {
+    uint64_t needs_escape, not_ascii;
+};
+
+static inline void copy_eight(char *out, const char *in, struct findings *findings)
 {
     uint64_t word;
     memcpy(&word, in, sizeof word);
     memcpy(out, &word, sizeof word);
-    return is_plain(word);
+    /* Subtracting borrows from an ASCII byte that is below a space, a quote or a backslash. */
+    findings->needs_escape |=
+        ~word & ((word - EACH_BYTE(' ')) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+                 ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)));
+    findings->not_ascii |= word;
 }
 
 /* The way that nearly every ID takes. If it returns false, nothing was written. */
@@ -76,16 +77,19 @@ static inline bool write_plain_string(struct writer *writer, struct text text)
     }
     char *out = room(writer, text.size + 2);
     *out++ = '"';
+    struct findings findings = {0};
     size_t last = text.size - 8;
-    bool plain = copy_if_plain(out + last, text.data + last);
     for (size_t i = 0; i < last; i += 8) {
-        plain &= copy_if_plain(out + i, text.data + i);
+        copy_eight(out + i, text.data + i, &findings);
     }
-    if (plain) {
-        out[text.size] = '"';
-        writer->next = out + text.size + 1;
+    copy_eight(out + last, text.data + last, &findings);
+    if ((findings.needs_escape & EACH_BYTE(0x80)) ||
+        ((findings.not_ascii & EACH_BYTE(0x80)) && !text_is_utf8(text))) {
+        return false;
     }
-    return plain;
+    out[text.size] = '"';
+    writer->next = out + text.size + 1;
+    return true;
 }
 
 static void write_escaped_string(struct writer *writer, struct text text)

@@ -7,6 +7,7 @@ import resource
 import select
 import socket
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPResponse
 
@@ -54,6 +55,11 @@ def is_closed(sock):
     poll = select.poll()
     poll.register(sock, select.POLLRDHUP)
     return bool(poll.poll(0))
+
+
+def reset(sock):
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    sock.close()
 
 
 def cuts(daemon, reason):
@@ -136,6 +142,32 @@ def test_pipelined_requests_are_answered_in_order(lab, shared):
     assert_increasing([int(body["ids"][0]) for body in bodies if "ids" in body])
 
 
+def test_a_client_far_ahead_of_its_answers_is_held_back(lab, shared):
+    padded = b"GET /healthz HTTP/1.1\r\nX-Padding: %s\r\n\r\n" % (b"a" * 200)
+    sock = connect(lab, shared)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(sock.sendall, padded * 30_000 + b"GET /healthz HTTP/1.0\r\n\r\n")
+        assert codes(read_to_end(sock)) == [200] * 30_001
+
+
+def test_pipelining_refusals_and_resets_work_over_tls(lab, certificates):
+    daemon = lab.daemon(lab.redis(), tls=certificates)
+
+    def send(data):
+        plain = connect(lab, daemon, small_window=True)
+        sock = lab.own(certificates.context().wrap_socket(plain, server_hostname="localhost"))
+        sock.sendall(data)
+        return sock
+
+    chunked = POST + b"Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n"
+    through_redis = b"GET /v1/slots HTTP/1.1\r\n\r\n"
+    sock = send((ONE_ID + through_redis + chunked) * 200 + b"nonsense\r\n\r\n")
+    assert codes(read_to_end(sock)) == [200] * 600 + [400]
+    for data in (POST, through_redis, LARGE_ANSWER):
+        reset(send(data))
+    wait_for(lambda: daemon.metric("firn_connections", transport="http") == 1, timeout=8)
+
+
 def test_a_client_that_half_closes_gets_all_of_its_answer(lab, shared):
     sock = connect(lab, shared, LARGE_ANSWER, small_window=True)
     sock.shutdown(socket.SHUT_WR)
@@ -156,8 +188,7 @@ def test_clients_that_reset_leave_nothing_behind(lab):
     for data in (b"", POST, LARGE_ANSWER, b"GET /v1/slots HTTP/1.1\r\n\r\n") * 3:
         sock = connect(lab, daemon, data, small_window=True)
         assert daemon.http.get("/healthz").status == 200
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        sock.close()
+        reset(sock)
     redis.resume()
     wait_for(lambda: daemon.metric("firn_connections", transport="http") == 1, timeout=8)
 
