@@ -1,0 +1,12 @@
+# Built by ./run, which brings clang and sets FIRN_FUZZ.
+if(NOT FIRN_FUZZ)
+    return()
+endif()
+add_custom_target(fuzzers)
+file(GLOB targets CONFIGURE_DEPENDS *_fuzz.c)
+foreach(source ${targets})
+    cmake_path(GET source STEM target)
+    add_executable(${target} ${source})
+    target_link_libraries(${target} firn_server -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${target})
+endforeach()

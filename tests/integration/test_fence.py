@@ -1,0 +1,42 @@
+"""The fence against an old primary, with real replicas and no Sentinel."""
+
+from harness import holds_for, wait_for
+from harness.topologies import FAST_SYNC, Replicated
+
+
+def complaint(daemon):
+    return daemon.status().problem
+
+
+def test_a_new_replica_cannot_stand_in_for_the_promoted_one(lab):
+    servers = Replicated(lab)
+    old_primary = servers.primary()
+    daemon = lab.daemon(old_primary)
+    servers.fail_over(kill=False)
+    wait_for(lambda: "0 of Redis's 1 replicas" in complaint(daemon), "the fence to close")
+
+    newcomer = lab.redis(*FAST_SYNC)
+    newcomer.client.execute_command("REPLICAOF", "127.0.0.1", old_primary.port)
+    wait_for(lambda: "1 of Redis's 2 replicas" in complaint(daemon), "the newcomer to be counted")
+    holds_for(1, lambda: "1 of Redis's 2 replicas" in complaint(daemon))
+
+
+def test_ids_skip_the_time_of_a_failover_that_is_called_off(lab):
+    servers = Replicated(lab)
+    first, (second,) = servers.primary(), servers.replicas()
+    one_slot = {"slots": "0-0"}
+    stayed = lab.daemon(first, one_slot)
+    servers.fail_over(kill=False)
+    moved = lab.daemon(second, one_slot)
+    taken = moved.nng.decode(moved.nng.snowflakes()[0]).unix_ms
+    moved.kill()
+
+    second.client.execute_command("REPLICAOF", "127.0.0.1", first.port)
+    ended = first.client.time()[0] * 1000 + 2000
+
+    def stamps_later():
+        stamp = stayed.nng.decode(stayed.nng.snowflakes()[0]).unix_ms
+        assert not taken <= stamp <= ended
+        return stamp > ended
+
+    wait_for(stamps_later, "IDs from after the failover")
