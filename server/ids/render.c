@@ -12,9 +12,9 @@
 #include "wire/decimal.h"
 
 enum {
-    MAX_ROWS = 512, /* stays in the cache, yet spreads the fixed cost of asking for randomness */
-    WORD_DIGITS = 8,
-    WORD_RANGE = 100000000,
+    MAX_ROWS = 1024, /* stays in the cache, yet spreads the fixed cost of asking for randomness */
+    GROUP_DIGITS = 4,
+    GROUP_RANGE = 10000,
 };
 
 struct column {
@@ -60,37 +60,35 @@ struct id_shape render_measure(const struct template *template, const struct id_
     return shape;
 }
 
-/* Writes the last `size` of a word's eight digits, without a loop in the usual case. */
-static inline void put_digits(char *out, uint64_t word, size_t size)
+/* Writes the last `size` digits of a value below GROUP_RANGE, without a loop in the usual case. */
+static inline void put_group(char *out, uint32_t value, size_t size)
 {
-    uint64_t digits = word >> 8 * (WORD_DIGITS - size);
-    if (size >= 4) {
-        uint32_t head = htole32((uint32_t)digits), tail = htole32((uint32_t)(word >> 32));
-        memcpy(out, &head, 4);
-        memcpy(out + size - 4, &tail, 4);
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    if (size == GROUP_DIGITS) {
+        memcpy(out, pairs + value / 100 * 2, 2);
+        memcpy(out + 2, pairs + value % 100 * 2, 2);
         return;
     }
-    for (size_t i = 0; i < size; i++) {
-        out[i] = (char)(digits >> 8 * i);
+    for (; size > 0; value /= 10) {
+        out[--size] = (char)('0' + value % 10);
     }
 }
 
-/* Every row already holds the first value, and seldom differs from it before the last word. */
+/* Every row already holds the first value, and seldom differs from it before the last group. */
 static void fill_series(struct column column, struct series series)
 {
-    uint64_t low = series.first % WORD_RANGE;
-    if (low + (column.rows - 1) * series.step >= WORD_RANGE) {
-        for (size_t row = 1; row < column.rows; row++) {
-            decimal_write(column.top + row * column.stride, series.first + row * series.step,
-                          column.width);
-        }
-        return;
+    uint64_t low = series.first % GROUP_RANGE;
+    size_t size = MIN(column.width, GROUP_DIGITS);
+    size_t row = 1;
+    for (; row < column.rows && (low += series.step) < GROUP_RANGE; row++) {
+        put_group(column.top + row * column.stride + column.width - size, (uint32_t)low, size);
     }
-    size_t size = MIN(column.width, WORD_DIGITS);
-    char *out = column.top + column.width - size;
-    for (size_t row = 1; row < column.rows; row++) {
-        put_digits(out + row * column.stride, decimal_eight((uint32_t)(low + row * series.step)),
-                   size);
+    for (; row < column.rows; row++) {
+        decimal_write(column.top + row * column.stride, series.first + row * series.step,
+                      column.width);
     }
 }
 
@@ -122,12 +120,12 @@ static void fill_random_base32(struct column column, render_random *random)
 static void fill_random_digits(struct column column, render_random *random)
 {
     uint32_t draws[MAX_ROWS];
-    for (size_t done = 0; done < column.width; done += 4) {
-        size_t size = MIN(column.width - done, 4);
+    for (size_t done = 0; done < column.width; done += GROUP_DIGITS) {
+        size_t size = MIN(column.width - done, GROUP_DIGITS);
         random(draws, column.rows * sizeof *draws);
         for (size_t row = 0; row < column.rows; row++) {
-            uint32_t group = (uint32_t)((uint64_t)draws[row] * 10000 >> 32);
-            put_digits(column.top + row * column.stride + done, decimal_eight(group), size);
+            uint32_t group = (uint32_t)((uint64_t)draws[row] * GROUP_RANGE >> 32);
+            put_group(column.top + row * column.stride + done, group, size);
         }
     }
 }
@@ -136,10 +134,12 @@ static void fill_uuids(struct column column, enum token token, const struct layo
                        const struct id_span *span, render_random *random)
 {
     struct uuid uuids[MAX_ROWS];
-    random(uuids, column.rows * sizeof *uuids);
     if (token == TOKEN_UUID7) {
-        uuid_stamp_v7(uuids, column.rows, layout, span->snowflake);
+        uint64_t draws[MAX_ROWS];
+        random(draws, column.rows * sizeof *draws);
+        uuid_make_v7(uuids, draws, column.rows, layout, span->snowflake);
     } else {
+        random(uuids, column.rows * sizeof *uuids);
         uuid_stamp_v4(uuids, column.rows);
     }
     uuid_write(uuids, column.rows, column.top, column.stride);
@@ -239,6 +239,7 @@ static void write_table(const struct template *template, const struct id_span *s
 {
     const struct field *end = template->fields + template->field_count;
     char *cell = out;
+    bool written = false;
     for (const struct field *field = template->fields; field < end; field++) {
         size_t width = width_of(template, field, stride);
         if (field->token == TOKEN_LITERAL) {
@@ -246,9 +247,10 @@ static void write_table(const struct template *template, const struct id_span *s
         } else if (field->decimal) {
             decimal_write(cell, first_value(template, field->token, span), width);
         }
+        written |= field->token == TOKEN_LITERAL || field->decimal;
         cell += width;
     }
-    for (size_t rows = 1; rows < span->count; rows *= 2) {
+    for (size_t rows = 1; written && rows < span->count; rows *= 2) {
         memcpy(out + rows * stride, out, MIN(rows, span->count - rows) * stride);
     }
     struct column column = {.top = out, .rows = span->count, .stride = stride};

@@ -28,19 +28,18 @@ void uuid_stamp_v4(struct uuid *uuids, size_t count)
     }
 }
 
-void uuid_stamp_v7(struct uuid *uuids, size_t count, const struct layout *layout,
-                   int64_t first_snowflake)
+void uuid_make_v7(struct uuid *uuids, const uint64_t *draws, size_t count,
+                  const struct layout *layout, int64_t first_snowflake)
 {
-    int node_bits = fields_node_bits(layout);
     uint64_t unix_ms = (uint64_t)layout_unpack(layout, first_snowflake).unix_ms;
     uint64_t head = unix_ms << TIME_SHIFT | 7 << HIGH_FREE_BITS;
-    uint64_t node_unit = UINT64_C(1) << (63 - node_bits) << 1;
+    /* The slot and the sequence are kept at the top of a word. */
+    uint64_t node_unit = UINT64_C(1) << (63 - fields_node_bits(layout)) << 1;
     uint64_t node = (uint64_t)first_snowflake * node_unit;
+    uint64_t random_mask = (node_unit << HIGH_FREE_BITS) - 1;
     for (size_t i = 0; i < count; i++, node += node_unit) {
-        uint64_t first_free_bits = node | (uuids[i].high & (node_unit - 1));
-        uint64_t last_free_bits = uuids[i].low >> (64 - HIGH_FREE_BITS);
-        uuids[i].high = htobe64(head | first_free_bits >> (64 - HIGH_FREE_BITS));
-        uuids[i].low = htobe64(with_variant(first_free_bits << HIGH_FREE_BITS | last_free_bits));
+        uuids[i].high = htobe64(head | node >> (64 - HIGH_FREE_BITS));
+        uuids[i].low = htobe64(with_variant(node << HIGH_FREE_BITS | (draws[i] & random_mask)));
     }
 }
 

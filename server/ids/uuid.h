@@ -19,10 +19,12 @@ struct uuid {
     uint64_t high, low;
 };
 
-/* Both take `count` UUIDs of random bits. The Snowflake IDs follow by 1 within one millisecond. */
+/* Takes `count` UUIDs of random bits. */
 void uuid_stamp_v4(struct uuid *uuids, size_t count);
-void uuid_stamp_v7(struct uuid *uuids, size_t count, const struct layout *layout,
-                   int64_t first_snowflake);
+
+/* Takes a random draw for each. Their Snowflake IDs follow by 1 within one millisecond. */
+void uuid_make_v7(struct uuid *uuids, const uint64_t *draws, size_t count,
+                  const struct layout *layout, int64_t first_snowflake);
 
 /* Writes each in lower case, with no NUL, `stride` bytes after the one before. */
 void uuid_write(const struct uuid *uuids, size_t count, char *out, size_t stride);
