@@ -1,6 +1,7 @@
 """The ways of running Redis, each with the faults that it can suffer."""
 
-from harness.topologies import Cluster, Replicated, Sentinels
+from harness import wait_for
+from harness.topologies import TROUBLE, Cluster, Replicated, Sentinels
 
 from . import faults
 from .fleet import DAEMONS
@@ -37,13 +38,31 @@ class Group:
             self.faults += faults.NETWORK
         self.primary = topology.primary
         self.fail_over = topology.fail_over
-        self.settle = topology.settle
+        self._topology = topology
+
+    def settle(self):
+        self._topology.settle()
+
+
+class Watched(Group):
+    """Sentinels may be halfway through a failover when a fault ends, so they are left to finish."""
+
+    def settle(self):
+        for server in self._topology.servers:
+            if not server.running:
+                server.start()
+        wait_for(self._is_calm, "the Sentinels to finish", 60, TROUBLE, interval=0.2)
+        super().settle()
+
+    def _is_calm(self):
+        views = [s.client.sentinel_master(Sentinels.NAME) for s in self._topology.sentinels]
+        return {(view["flags"], view["port"]) for view in views} == {("master", views[0]["port"])}
 
 
 SETUPS = {
     "single": Single,
     "replicas": lambda lab: Group(Replicated(lab)),
     "durable": lambda lab: Group(Replicated(lab, durable=True), durable=True),
-    "sentinel": lambda lab: Group(Sentinels(lab)),
+    "sentinel": lambda lab: Watched(Sentinels(lab, down_after_ms=2000)),
     "cluster": lambda lab: Group(Cluster(lab)),
 }
