@@ -14,6 +14,7 @@ enum {
     MAX_BATCH = 1024,
     CHECK_LIFETIME_MS = 1000,
     SURVEY_INTERVAL_MS = 1000,
+    SHORT_SURVEY_INTERVAL_MS = 100,
     CENSUS_INTERVAL_MS = 10000,
     CENSUS_TIMEOUT_MS = 50,
     PATIENCE_MS = 60000,
@@ -209,7 +210,8 @@ static void survey(struct durable *durable)
         durable->census_at_ms = now_ms + CENSUS_INTERVAL_MS;
     }
     await_replicas(durable, on_surveyed);
-    durable->survey_at_ms = now_ms + SURVEY_INTERVAL_MS;
+    durable->survey_at_ms =
+        now_ms + (durable->short_since_ms != 0 ? SHORT_SURVEY_INTERVAL_MS : SURVEY_INTERVAL_MS);
 }
 
 static void on_log_settings(redisReply *reply, const struct error *error, void *context)

@@ -8,4 +8,5 @@ local function info(section)
 end
 
 local time = redis.pcall("TIME")
-return { time.err or time[1] * 1000 + math.floor(time[2] / 1000), info("server") .. info("replication") }
+local now = time.err or time[1] * 1000 + math.floor(time[2] / 1000)
+return { now, info("server") .. info("replication") }

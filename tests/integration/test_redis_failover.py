@@ -44,7 +44,7 @@ def hosts_file(lab, text):
     path = lab.path("hosts")
     path.write_text(text)
     return path, {
-        "LD_PRELOAD": next(Path("/usr").glob("lib*/**/libnss_wrapper.so")),
+        "LD_PRELOAD": next(Path("/usr").glob("lib*/*/libnss_wrapper.so")),
         "NSS_WRAPPER_HOSTS": path,
         "NSS_WRAPPER_DISABLE_DEEPBIND": 1,
         "ASAN_OPTIONS": "verify_asan_link_order=0",
@@ -263,6 +263,31 @@ def test_a_lookup_that_hangs_holds_up_nothing(lab):
     firnd.wait_fresh()
     assert begin(firnd) == "acquired"
     assert firnd.stop() == 0
+
+
+def test_a_server_that_is_loading_or_cannot_save_changes_nothing(lab):
+    redis = lab.redis("--key-load-delay", 20000, "--loading-process-events-interval-bytes", 1024)
+    redis.client.mset({f"filler:{i}": os.urandom(1024) for i in range(150)})
+    firnd = lab.daemon(redis, BUCKET | {"redis.durability": "trust"})
+    left = take(firnd)
+    redis.snapshot()
+    redis.kill()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(redis.start)
+        error = wait_for(lambda: (e := failure(lambda: take(firnd))) and "LOADING" in str(e) and e)
+        assert error.status == "UNAVAILABLE"
+    wait_for(lambda: begin(firnd), ignoring=RpcError)
+    assert take(firnd) == left - 1
+
+    (redis.data / "dump.rdb").unlink()
+    (redis.data / "dump.rdb").mkdir()
+    redis.client.config_set("save", "3600 1")
+    redis.client.bgsave()
+    wait_for(lambda: redis.client.info()["rdb_last_bgsave_status"] == "err", "the save to fail")
+    with refused("UNAVAILABLE", "cannot write to its disk"):
+        take(firnd)
+    redis.client.config_set("save", "")
+    assert take(firnd) == left - 2
 
 
 def test_a_replaced_password_file_is_read_at_the_next_connection(lab):
