@@ -63,7 +63,7 @@ static bool decode_one(struct decoding *decoding, char *id)
         return decoding->exit_code == EXIT_USAGE;
     }
     print_decoded(decoding, id, exchange.response);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return !ferror(stdout);
 }
 
@@ -122,6 +122,6 @@ int span_run(const struct invocation *invocation)
     } else {
         printf("%" PRId64 " %" PRId64 "\n", span->lowest, span->highest);
     }
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return 0;
 }

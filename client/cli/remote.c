@@ -144,6 +144,6 @@ int remote_run(const struct invocation *invocation)
         print_stored_response(exchange.response);
     }
     int code = exit_code_of(exchange.response);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return code;
 }

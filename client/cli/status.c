@@ -22,7 +22,7 @@ static int show(const struct invocation *invocation, const char *url, bool is_fi
     }
     print_message(invocation, &response->base);
     int code = response->ready ? 0 : EXIT_UNAVAILABLE;
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return code;
 }
 

@@ -143,7 +143,7 @@ struct run batch_take(struct batch *batch, uint64_t most, char *texts, size_t si
 void batch_free(struct batch *batch)
 {
     if (batch) {
-        exchange_free_response(batch->response);
+        envelope_free_response(batch->response);
         free(batch);
     }
 }

@@ -28,6 +28,6 @@ firn_status firn_take(firn_client *client, const char *policy, const char *key, 
     allowance->limit = answer->limit;
     allowance->retry_after_ms = answer->retry_after_ms;
     status = retries_read_outcome(answer->outcome, &allowance->outcome);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return status;
 }

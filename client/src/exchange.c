@@ -39,44 +39,24 @@ static int64_t patience_ms(const struct journey *journey)
 static firn_status send_request(struct journey *journey, struct trip *trip)
 {
     struct exchange *exchange = journey->exchange;
-    size_t body_size = protobuf_c_message_get_packed_size(exchange->request);
     int64_t wait_ms = trip->deadline_ms - exchange->sent_ms;
-
-    Firn__V1__Request envelope = FIRN__V1__REQUEST__INIT;
-    envelope.method = (char *)exchange->method;
-    envelope.token = journey->route.token.text;
-    envelope.body.len = body_size;
-    /* A little less than we wait, so that the daemon's reason for being late still arrives. */
-    envelope.timeout_ms = (uint32_t)MAX(wait_ms - wait_ms / 10, 1);
-    trip->request_size = firn__v1__request__get_packed_size(&envelope);
-    if (trip->request_size > LIMIT_REQUEST_BYTES) {
-        return FAIL(FIRN_INVALID_ARGUMENT, "the request is larger than 1 MiB");
+    struct envelope envelope = {
+        .method = exchange->method,
+        .request = exchange->request,
+        .token = journey->route.token.text,
+        /* A little less than we wait, so that the daemon's reason for being late still arrives. */
+        .timeout_ms = (uint32_t)MAX(wait_ms - wait_ms / 10, 1),
+    };
+    uint8_t *bytes;
+    firn_status status = envelope_write(&envelope, &bytes, &trip->request_size);
+    if (!status) {
+        trip->request = bytes;
+        trip->response_type = exchange->response_type;
+        status = journey->route.link->type->exchange(journey->route.link, trip);
+        exchange->response = trip->response;
+        free(bytes);
     }
-    uint8_t *bytes = malloc(trip->request_size + body_size);
-    if (!bytes) {
-        return FAIL_NO_MEMORY();
-    }
-    envelope.body.data = bytes + trip->request_size;
-    protobuf_c_message_pack(exchange->request, envelope.body.data);
-    firn__v1__request__pack(&envelope, bytes);
-    trip->request = bytes;
-    firn_status status = journey->route.link->type->exchange(journey->route.link, trip);
-    free(bytes);
     return status;
-}
-
-static firn_status read_reply(struct exchange *exchange, const Firn__V1__Reply *reply)
-{
-    if (reply->status != FIRN_OK) {
-        return FAIL(reply->status <= FIRN_UNAUTHENTICATED ? (firn_status)reply->status
-                                                          : FIRN_UNKNOWN,
-                    "%s", reply->message);
-    }
-    exchange->response =
-        protobuf_c_message_unpack(exchange->response_type, NULL, reply->body.len, reply->body.data);
-    return exchange->response
-               ? FIRN_OK
-               : FAIL(FIRN_INTERNAL, "cannot read the daemon's reply to %s", exchange->method);
 }
 
 static bool is_passing(firn_status status)
@@ -94,19 +74,15 @@ static enum verdict attempt(struct journey *journey, firn_status *status)
     struct trip trip = {.deadline_ms = MIN(patient_until_ms, exchange->deadline_ms)};
 
     *status = send_request(journey, &trip);
-    if (trip.reply) {
-        *status = read_reply(exchange, trip.reply);
-        exchange_free_response(trip.reply);
-    }
-    if (!trip.reply && *status == FIRN_INVALID_ARGUMENT) {
+    if (!trip.request) {
         return VERDICT_SERVED;
     }
     /* The last attempt is often cut short by the deadline, which says nothing of the daemon. */
     bool hurried = *status == FIRN_DEADLINE_EXCEEDED && trip.deadline_ms < patient_until_ms;
     journey->silences += *status == FIRN_DEADLINE_EXCEEDED && (!hurried || journey->attempts == 0);
     journey->attempts++;
-    journey->in_doubt |= trip.sent && !(trip.reply && *status == FIRN_UNAVAILABLE);
-    if (trip.reply) {
+    journey->in_doubt |= trip.sent && !(trip.answered && *status == FIRN_UNAVAILABLE);
+    if (trip.answered) {
         return is_passing(*status) ? VERDICT_DECLINED : VERDICT_SERVED;
     }
     return hurried ? VERDICT_UNDECIDED : VERDICT_UNREACHABLE;
@@ -166,13 +142,6 @@ firn_status exchange_run(struct router *router, struct exchange *exchange)
     }
 }
 
-void exchange_free_response(void *response)
-{
-    if (response) {
-        protobuf_c_message_free_unpacked(response, NULL);
-    }
-}
-
 void exchange_escape_lag(struct router *router, const struct exchange *lagging)
 {
     Firn__V1__GetStatusRequest request = FIRN__V1__GET_STATUS_REQUEST__INIT;
@@ -194,7 +163,7 @@ void exchange_escape_lag(struct router *router, const struct exchange *lagging)
     const Firn__V1__GetStatusResponse *other = exchange.response;
     bool better = other && other->ready && other->lag_ms <= EXCHANGE_TOLERABLE_LAG_MS / 2;
     router_report(router, &journey.route, better ? VERDICT_SERVED : VERDICT_UNDECIDED, NULL);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
 }
 
 firn_status exchange_fail_late(struct router *router, firn_status status)

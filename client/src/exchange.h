@@ -3,6 +3,7 @@
  * resend. Any thread. */
 #pragma once
 
+#include "envelope.h"
 #include "router.h"
 
 struct exchange {
@@ -16,15 +17,12 @@ struct exchange {
     bool has_effect;
 
     /* On success: */
-    void *response;  /* free it with exchange_free_response */
+    void *response;  /* free it with envelope_free_response */
     int64_t sent_ms; /* when the request that got it left */
     size_t daemon;   /* who gave it */
 };
 
 firn_status exchange_run(struct router *router, struct exchange *exchange);
-
-/* `response` may be NULL. */
-void exchange_free_response(void *response);
 
 /* Call it when a response showed that its daemon lags. Now and then it asks another, and moves the
  * client there if that one does not. */

@@ -68,7 +68,7 @@ static firn_status begin_now(firn_client *client, const firn_request *request, f
         status = firn_respond(claim, answer->response.data, answer->response.len);
     }
     status = status ? status : retries_read_outcome(answer->outcome, &claim->outcome);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return status;
 }
 
@@ -93,7 +93,7 @@ static firn_status call_as_owner(firn_client *client, struct exchange exchange)
 {
     exchange.has_effect = true;
     firn_status status = client_call(client, &exchange);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return status;
 }
 
@@ -166,7 +166,7 @@ firn_status firn_inspect(firn_client *client, const char *scope, const char *id,
     bool completed = strcmp(answer->state, "completed") == 0;
     status = retries_read_outcome(completed ? firn_outcome_name(FIRN_REPLAY) : answer->state,
                                   &record->outcome);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return status;
 }
 
@@ -188,6 +188,6 @@ firn_status firn_request_id(firn_client *client, const char *scope, char *out, s
         status = FAIL(FIRN_INVALID_ARGUMENT, "the ID needs a buffer of %zu bytes, not %zu",
                       strlen(answer->request_ids[0]) + 1, size);
     }
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return status;
 }

@@ -44,6 +44,6 @@ void link_release(struct link *link, int64_t patience_ms)
 
 firn_status link_take_reply(struct trip *trip, const void *bytes, size_t size)
 {
-    trip->reply = firn__v1__reply__unpack(NULL, size, bytes);
-    return trip->reply ? FIRN_OK : FAIL(FIRN_INTERNAL, "its reply is not one of Firn's");
+    trip->answered = true;
+    return envelope_read(bytes, size, trip->response_type, &trip->response);
 }

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "address.h"
-#include "firn/v1/envelope.pb-c.h"
+#include "envelope.h"
 #include "settings.h"
 #include "wire/limits.h"
 
@@ -22,8 +22,11 @@ struct trip {
     const uint8_t *request; /* an encoded envelope */
     size_t request_size;
     int64_t deadline_ms;
-    bool sent;              /* out: the daemon may have received it */
-    Firn__V1__Reply *reply; /* out, on success: the caller frees it */
+    const ProtobufCMessageDescriptor *response_type;
+
+    bool sent;      /* the daemon may have received it */
+    bool answered;  /* and the status is the daemon's own */
+    void *response; /* on success, for the caller to free */
 };
 
 struct link {
@@ -37,8 +40,9 @@ struct link_type {
     /* Does not wait for the network. */
     firn_status (*open)(struct link **link, const struct address *address,
                         const struct settings *settings);
-    /* Fails with FIRN_DEADLINE_EXCEEDED for silence, with FIRN_UNAVAILABLE for a connection that is
-     * refused or lost, and otherwise for a cause that trying again will not cure. */
+    /* Without an answer it fails with FIRN_DEADLINE_EXCEEDED for silence, FIRN_UNAVAILABLE for a
+     * connection that is refused or lost, and otherwise for a cause that trying again will not
+     * cure. */
     firn_status (*exchange)(struct link *link, struct trip *trip);
     /* Breaks it, and so ends its exchanges. */
     void (*interrupt)(struct link *link);
@@ -55,5 +59,5 @@ firn_status link_open(struct link **link, const struct address *address,
 /* The last holder closes it. `link` may be NULL. */
 void link_release(struct link *link, int64_t patience_ms);
 
-/* For the types: sets trip->reply from the bytes that came back. */
+/* For the types: reads the bytes that came back. */
 firn_status link_take_reply(struct trip *trip, const void *bytes, size_t size);

@@ -28,7 +28,7 @@ static firn_status change(firn_client *client, const char *method, const Protobu
     state->version = answer->version;
     snprintf(state->name, sizeof state->name, "%s", answer->state);
     status = retries_read_outcome(answer->outcome, &state->outcome);
-    exchange_free_response(exchange.response);
+    envelope_free_response(exchange.response);
     return status;
 }
 
@@ -74,7 +74,7 @@ firn_status firn_state_get(firn_client *client, const char *machine, const char 
         state->outcome = FIRN_EXISTS;
         state->version = answer->version;
         snprintf(state->name, sizeof state->name, "%s", answer->state);
-        exchange_free_response(exchange.response);
+        envelope_free_response(exchange.response);
     }
     return status;
 }

@@ -43,11 +43,21 @@ __attribute__((constructor)) static void create_key(void)
     has_key = pthread_key_create(&shelf_key, free_shelf) == 0;
 }
 
+/* Names are so short that calling strcmp would cost more than this. */
+static inline bool is_same(const char *name, const char *other)
+{
+    while (*name && *name == *other) {
+        name++;
+        other++;
+    }
+    return *name == *other;
+}
+
 static inline struct tray *find_tray(const firn_client *client, const char *kind)
 {
     for (size_t i = 0; shelf && i < TRAYS; i++) {
         struct tray *tray = &shelf->trays[i];
-        if (tray->mark == client->serial + fork_epoch && strcmp(tray->kind, kind) == 0) {
+        if (tray->mark == client->serial + fork_epoch && is_same(tray->kind, kind)) {
             return tray;
         }
     }
@@ -112,7 +122,8 @@ static inline struct user read_user(const char *value)
 }
 
 /* On failure the ID stays in the tray. */
-static inline firn_status serve(struct tray *tray, const struct user *user, char *out, size_t size)
+__attribute__((always_inline)) static inline firn_status
+serve(struct tray *tray, const struct user *user, char *out, size_t size)
 {
     const struct run *run = &tray->run;
     if (run->has_user && user->fault) {
