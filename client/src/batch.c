@@ -10,8 +10,8 @@
 #include "thread.h"
 
 enum {
-    /* A larger reply saves nothing, as it no longer fits the processor's cache. */
-    MOST_TEXTS = 16384
+    /* Enough to hide the cost of a round trip. A larger reply only spills the processor's cache. */
+    MOST_TEXTS = 32768
 };
 
 /* The counting functions return 0 for runs that make no sense. */
