@@ -1,16 +1,13 @@
 /* The nng transport: one REP socket, its cap on connections, and its lifetime. */
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/rep.h>
 
 #include "base/memory.h"
-#include "observe/log.h"
 #include "observe/metrics.h"
 #include "transport/listener.h"
 #include "transport/nng/exchanges.h"
@@ -21,7 +18,6 @@
 enum {
     /* Up to here an oversized request is told so. Past it, nng closes the connection unread. */
     FRAME_BYTES = 2 * LIMIT_REQUEST_BYTES,
-    CLOSE_DEADLINE_SECONDS = 2,
 };
 
 struct server {
@@ -77,31 +73,16 @@ static void on_disconnected(nng_pipe pipe, nng_pipe_ev event, void *context)
     series_add(server->gauge, -1);
 }
 
-static void *close_and_free(void *context)
-{
-    struct server *server = context;
-    nng_close(server->socket);
-    exchanges_destroy(server->exchanges);
-    ports_destroy(server->ports);
-    free(server);
-    return NULL;
-}
-
-/* nng 1.5 can deadlock while it closes a socket, and that must not keep the daemon from exiting. */
+/* nng 1.5 can deadlock while it closes a socket. The daemon's shutdown has a deadline for that. */
 static void stop(void *context)
 {
     struct server *server = context;
     ports_stop_checking(server->ports);
     exchanges_finish(server->exchanges);
-
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += CLOSE_DEADLINE_SECONDS;
-    pthread_t closer;
-    if (pthread_create(&closer, NULL, close_and_free, server) != 0 ||
-        pthread_timedjoin_np(closer, NULL, &deadline) != 0) {
-        log_warning("nng did not close its socket in time");
-    }
+    nng_close(server->socket);
+    exchanges_destroy(server->exchanges);
+    ports_destroy(server->ports);
+    free(server);
 }
 
 static bool start(struct api *api, void **result, struct error *error)
