@@ -178,6 +178,15 @@ static size_t add_next(struct template *template, struct text rest, struct error
     return doubled ? 2 : size;
 }
 
+static size_t widest_number(const struct template *template)
+{
+    const struct layout *layout = template->rules.layout;
+    if (template->uses[TOKEN_SNOWFLAKE]) {
+        return decimal_width((UINT64_C(1) << (layout->time_bits + fields_node_bits(layout))) - 1);
+    }
+    return template->widening ? FIELD_MAX_NUMBER_BYTES : 0;
+}
+
 static bool parse(struct template *template, struct text rest, struct error *error)
 {
     while (rest.size > 0) {
@@ -191,7 +200,7 @@ static bool parse(struct template *template, struct text rest, struct error *err
     struct template_needs *needs = &template->needs;
     needs->number = template->uses[TOKEN_SEQ] > 0;
     needs->user = template->user != NULL;
-    needs->max_bytes = template->fixed_bytes + (template->widening ? FIELD_MAX_NUMBER_BYTES : 0);
+    needs->max_bytes = template->fixed_bytes + widest_number(template);
     return needs->max_bytes + (needs->user ? LIMIT_USER_BYTES : 0) <= LIMIT_TEXT_ID_BYTES ||
            too_long(template, error);
 }

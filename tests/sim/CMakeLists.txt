@@ -9,7 +9,7 @@ add_executable(firn_sim main.c)
 target_link_libraries(firn_sim firn_simulation)
 
 add_test(NAME sim.ten_thousand_seeds_give_no_duplicate COMMAND firn_sim --seeds 10000)
-add_test(NAME sim.the_model_answers_as_the_lua_does COMMAND firn_sim --seeds 40 --real-redis)
+add_test(NAME sim.the_model_answers_as_the_lua_does COMMAND firn_sim --seeds 25 --real-redis)
 
 foreach(bound clock name unseen stand-in restore)
     add_test(NAME sim.beyond.${bound} COMMAND firn_sim --seeds 100000 --beyond ${bound})

@@ -20,6 +20,8 @@ class Rule(NamedTuple):
     finding: Optional[str] = "duplicate"
     # The rules that stand in for it: the finding comes only once those are off too.
     covered_by: tuple[str, ...] = ()
+    # Where to start looking for a rare failure. A change to the simulation may call for another.
+    first_seed: int = 1
 
 
 RULES = {
@@ -27,33 +29,37 @@ RULES = {
     "free_slot": Rule(STORE, "if (is_free(&store->leases[slot], now_ms))", "if (true)"),
     "late_start": Rule(STORE, "now_ms + HORIZON_MS + MARGIN_MS", "now_ms + MARGIN_MS"),
     "margin": Rule(STORE, "MARGIN_MS = 1000", "MARGIN_MS = 900"),
-    "fresh_owner": Rule(KEEPER, "= input->random;", "= (uintptr_t)keeper;"),
+    "fresh_owner": Rule(KEEPER, "= input->random;", "= 1;"),
     "cursor": Rule(STORE, "store->cursor++;", "store->cursor = 1;", None),
     # Renew
     "horizon": Rule(STORE, "call->facts.now_ms + HORIZON_MS", "call->facts.now_ms + 2100"),
     "same_owner": Rule(STORE, "return owned && ", "return "),
     "same_replid": Rule(STORE, " && same_lineage", ""),
-    "unexpired": Rule(STORE, " && unexpired", ""),
+    "unexpired": Rule(STORE, " && unexpired", "", first_seed=36783),
     "until_only_grows": Rule(STORE, "MAX(lease->until_ms, ", "MAX(0, "),
     # Use
     "range_start": Rule(ALLOCATOR, "range->from_ms < unix_ms && ", ""),
-    "range_end": Rule(ALLOCATOR, " && unix_ms <= range->until_ms", ""),
+    "range_end": Rule(ALLOCATOR, " && unix_ms <= range->until_ms", "", first_seed=5684),
     "start_reached": Rule(
         KEEPER, "reply->now_ms >= holding.from_ms", "true", covered_by=("block_needs_start",)
     ),
-    "no_release": Rule(STORE, "lease->until_ms < now_ms", "lease->until_ms < now_ms + 1800"),
+    "no_release": Rule(
+        STORE, "lease->until_ms < now_ms", "lease->until_ms < now_ms + 1800", first_seed=33681
+    ),
     # Old primaries, with Sentinel
     "sentinels_before": Rule(
         FENCE,
         "acquiring && !fence->just_confirmed",
         "false",
         covered_by=("epoch_ends_lease", "same_connection"),
+        first_seed=3745,
     ),
     "same_connection": Rule(
         FENCE,
         "!(fence->has_sentinels && reconnected)",
         "true",
         covered_by=("sentinels_before", "epoch_ends_lease"),
+        first_seed=3745,
     ),
     "sentinels_after": Rule(
         FENCE,
@@ -65,12 +71,15 @@ RULES = {
         "if (reply->values[0] != fence->epoch ||",
         "if (",
         covered_by=("sentinels_before", "same_connection"),
+        first_seed=3745,
     ),
     # Old primaries, without
     "wait": Rule(FENCE, "fence->acknowledged >= fence->replicas.count", "true"),
     "patience": Rule(FENCE, ">= FENCE_PATIENCE_MS", ">= FENCE_PATIENCE_MS - 5000"),
     "redial": Rule(FENCE, "request->action = LEASE_REDIAL;\n        return true;", ""),
-    "patience_restarts": Rule(FENCE, "!fence->falling_short || changed", "!fence->falling_short"),
+    "patience_restarts": Rule(
+        FENCE, "!fence->falling_short || changed", "!fence->falling_short", first_seed=2808
+    ),
     "replicas_in_hash": Rule(
         STORE, "if (was_promoted(store, &call->facts))", "if (!request->remembered.count)"
     ),
@@ -81,7 +90,9 @@ RULES = {
     ),
     "replicas_by_name": Rule(STORE, "all.count += add_name(all.names, *name);", ""),
     "gap_restarts_lease": Rule(KEEPER, "keeper->fence.has_had_replicas &&", "false &&"),
-    "reconnect_ends_lease": Rule(FENCE, "replaced = true;\n        fence->generation++;", ""),
+    "reconnect_ends_lease": Rule(
+        FENCE, "replaced = true;\n        fence->generation++;", "", first_seed=15445
+    ),
     # Time
     "clock_check": Rule(STORE, "DIFFERENCE_MS = 10000", "DIFFERENCE_MS = INT64_MAX", "wild clock"),
     "time_never_back": Rule(

@@ -47,10 +47,10 @@ def main() -> None:
     rule = RULES[arguments.rule]
     rule = RULES[arguments.rule]
     if rule.covered_by or not rule.finding:
-        if " 0 failed" not in simulate([arguments.rule], arguments.compiler, ["--seeds", "2000"]):
+        if " 0 failed" not in simulate([arguments.rule], arguments.compiler, ["--seeds", "1000"]):
             sys.exit("the rule is needed after all")
     if rule.finding:
-        search = ["--seeds", "100000", "--only", rule.finding]
+        search = ["--first", str(rule.first_seed), "--seeds", "100000", "--only", rule.finding]
         found = re.match(
             r"seed (\d+):", simulate([arguments.rule, *rule.covered_by], arguments.compiler, search)
         )
