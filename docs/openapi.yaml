@@ -23,6 +23,43 @@ tags:
 - {name: States, description: Entities that move only along the transitions that the daemon's settings
     declare.}
 paths:
+  /v1/ids/snowflake:
+    parameters:
+    - {$ref: '#/components/parameters/Firn-Timeout-Ms'}
+    post:
+      operationId: Ids.NextSnowflakes
+      tags: [Ids]
+      description: Up to 100,000 Snowflake IDs, in increasing order.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NextSnowflakesRequest'}
+      responses:
+        '200':
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/NextSnowflakesResponse'}
+            text/plain:
+              schema: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      operationId: Ids.NextSnowflakesByQuery
+      tags: [Ids]
+      description: Up to 100,000 Snowflake IDs, in increasing order.
+      parameters:
+      - name: count
+        in: query
+        schema: {type: integer, format: int64, minimum: 0, maximum: 4294967295}
+      responses:
+        '200':
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/NextSnowflakesResponse'}
+            text/plain:
+              schema: {type: string}
+        default: {$ref: '#/components/responses/Error'}
   /v1/ids/{kind}:
     parameters:
     - name: kind
@@ -69,43 +106,6 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/NextIdsResponse'}
-            text/plain:
-              schema: {type: string}
-        default: {$ref: '#/components/responses/Error'}
-  /v1/snowflakes:
-    parameters:
-    - {$ref: '#/components/parameters/Firn-Timeout-Ms'}
-    post:
-      operationId: Ids.NextSnowflakes
-      tags: [Ids]
-      description: Up to 100,000 Snowflake IDs, in increasing order.
-      requestBody:
-        content:
-          application/json:
-            schema: {$ref: '#/components/schemas/NextSnowflakesRequest'}
-      responses:
-        '200':
-          description: Success.
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/NextSnowflakesResponse'}
-            text/plain:
-              schema: {type: string}
-        default: {$ref: '#/components/responses/Error'}
-    get:
-      operationId: Ids.NextSnowflakesByQuery
-      tags: [Ids]
-      description: Up to 100,000 Snowflake IDs, in increasing order.
-      parameters:
-      - name: count
-        in: query
-        schema: {type: integer, format: int64, minimum: 0, maximum: 4294967295}
-      responses:
-        '200':
-          description: Success.
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/NextSnowflakesResponse'}
             text/plain:
               schema: {type: string}
         default: {$ref: '#/components/responses/Error'}

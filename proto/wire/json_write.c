@@ -245,16 +245,54 @@ size_t json_element_size(ProtobufCType type)
     }
 }
 
+/* Writes a comma and an ID for as long as the IDs differ from the first only in their last eight
+ * digits, and there is room. Returns how many that was. */
+static size_t write_neighbours(struct writer *writer, const int64_t *ids, size_t count)
+{
+    enum {
+        EIGHT_DIGITS = 100000000
+    };
+    if (ids[0] < EIGHT_DIGITS) {
+        return 0;
+    }
+    uint64_t high = (uint64_t)ids[0] / EIGHT_DIGITS;
+    char opening[16] = ",\"";
+    size_t opening_size = (size_t)(decimal_write(opening + 2, high, decimal_width(high)) - opening);
+
+    char *out = room(writer, SCALAR_BYTES);
+    const char *last = writer->buffer + BUFFER_BYTES - SCALAR_BYTES;
+    size_t done = 0;
+    for (; done < count && out <= last; done++) {
+        uint64_t low = (uint64_t)ids[done] - high * EIGHT_DIGITS;
+        if (ids[done] < 0 || low >= EIGHT_DIGITS) {
+            break;
+        }
+        memcpy(out, opening, sizeof opening);
+        out = decimal_write(out + opening_size, low, 8);
+        *out++ = '"';
+    }
+    writer->next = out;
+    return done;
+}
+
 static void write_array(struct writer *writer, const ProtobufCFieldDescriptor *field,
                         const char *elements, size_t count)
 {
     size_t size = json_element_size(field->type);
     put(writer, '[');
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0) {
-            put(writer, ',');
+    for (size_t i = 0; i < count;) {
+        const void *element = elements + i * size;
+        size_t done = i > 0 && field->type == PROTOBUF_C_TYPE_SFIXED64
+                          ? write_neighbours(writer, element, count - i)
+                          : 0;
+        if (done == 0) {
+            if (i > 0) {
+                put(writer, ',');
+            }
+            write_value(writer, field, element);
+            done = 1;
         }
-        write_value(writer, field, elements + i * size);
+        i += done;
     }
     put(writer, ']');
 }

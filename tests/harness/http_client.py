@@ -11,7 +11,7 @@ from .connections import Connections
 from .messages import Client, RpcError
 
 ROUTES = {
-    "Ids.NextSnowflakes": "POST /v1/snowflakes",
+    "Ids.NextSnowflakes": "POST /v1/ids/snowflake",
     "Ids.NextSnowflakeRuns": "POST /v1/runs/snowflakes",
     "Ids.NextTextRuns": "POST /v1/runs/text/{kind}",
     "Ids.NextIds": "POST /v1/ids/{kind}",

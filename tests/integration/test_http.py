@@ -50,8 +50,8 @@ def test_ids_are_strings_that_no_cache_may_keep(http):
     responses = [
         http.get("/v1/ids/snowflake?count=3"),
         http.post("/v1/ids/Snowflake?count=3"),
-        http.post("/v1/ids/snowflake", json={"count": 3}),
-        http.get("/v1/snowflakes?count=3"),
+        http.post("/v1/ids/snowflake", json={"count": 3, "user": "ignored"}),
+        http.get("/v1/ids/snowflake?count=3&user=ignored"),
     ]
     assert {(r.status, r.headers["Cache-Control"]) for r in responses} == {(200, "no-store")}
     ids = [id for response in responses for id in response.json()["ids"]]
@@ -59,7 +59,7 @@ def test_ids_are_strings_that_no_cache_may_keep(http):
     assert_increasing([int(id) for id in ids])
 
 
-@pytest.mark.parametrize("path", ["/v1/ids/snowflake", "/v1/snowflakes", "/v1/ids/time"])
+@pytest.mark.parametrize("path", ["/v1/ids/snowflake", "/v1/ids/time"])
 @pytest.mark.parametrize("count", [1, 100_000])
 def test_text_is_one_id_a_line(http, path, count):
     text = http.get(f"{path}?count={count}", headers={"Accept": "text/plain"}).text

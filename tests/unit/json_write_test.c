@@ -112,7 +112,37 @@ static void TEST(another_parser_reads_back_random_strings_of_any_size)
     json_decref(json);
 }
 
-UNIT_MAIN(cmocka_unit_test(writes_zero_values_and_quotes_64_bit_numbers),
+static void TEST(another_parser_reads_back_runs_of_ids)
+{
+    static int64_t ids[50000];
+    for (size_t i = 0; i < COUNT_OF(ids);) {
+        /* Half of the runs cross a change in the ninth digit from the end. */
+        uint64_t id = (uint64_t)((int64_t)unit_random() >> unit_between(0, 63));
+        id = unit_random() % 2 ? id : id / 100000000 * 100000000 - 3;
+        for (int64_t left = i == 0 ? 5000 : unit_between(1, 9); left > 0 && i < COUNT_OF(ids);
+             left--) {
+            ids[i++] = (int64_t)id++;
+        }
+    }
+    ids[1] = INT64_MAX;
+    ids[2] = INT64_MIN;
+    Firn__V1__NextSnowflakesResponse response = FIRN__V1__NEXT_SNOWFLAKES_RESPONSE__INIT;
+    response.ids = ids;
+    response.n_ids = COUNT_OF(ids);
+
+    json_t *json = json_loads(written(&response), 0, NULL);
+    json_t *list = json_object_get(json, "ids");
+    assert_int_equal(json_array_size(list), COUNT_OF(ids));
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        char expected[32];
+        snprintf(expected, sizeof expected, "%lld", (long long)ids[i]);
+        assert_string_equal(json_string_value(json_array_get(list, i)), expected);
+    }
+    json_decref(json);
+}
+
+UNIT_MAIN(cmocka_unit_test(another_parser_reads_back_runs_of_ids),
+          cmocka_unit_test(writes_zero_values_and_quotes_64_bit_numbers),
           cmocka_unit_test(writes_only_the_chosen_member_of_a_oneof),
           cmocka_unit_test(writes_bytes_as_padded_base64),
           cmocka_unit_test(keeps_infinity_and_bad_utf8_from_breaking_the_json),

@@ -14,6 +14,7 @@
 struct draft {
     ProtobufCMessage *message;
     uint64_t given; /* a bit for each field */
+    const char *ignored_field;
     struct arena *arena;
     struct error *error;
 };
@@ -46,6 +47,11 @@ static bool is_spelling_of(struct text given, const char *name)
         }
     }
     return *name == '\0' && i == given.size;
+}
+
+static bool is_ignored(const struct draft *draft, struct text name)
+{
+    return draft->ignored_field && is_spelling_of(name, draft->ignored_field);
 }
 
 static const ProtobufCFieldDescriptor *find_field(const struct draft *draft, struct text name)
@@ -118,6 +124,9 @@ static bool read_array(const struct draft *draft, const ProtobufCFieldDescriptor
 
 static bool read_member(struct draft *draft, const char *name, json_t *json)
 {
+    if (is_ignored(draft, text_of(name))) {
+        return true;
+    }
     const ProtobufCFieldDescriptor *field = find_field(draft, text_of(name));
     if (!field || json_is_null(json)) {
         return field;
@@ -221,6 +230,9 @@ static bool read_parameter(struct draft *draft, struct text name, struct text va
     if (!unescape(draft, &name, plus) || !unescape(draft, &value, plus)) {
         return false;
     }
+    if (is_ignored(draft, name)) {
+        return true;
+    }
     const ProtobufCFieldDescriptor *field = find_field(draft, name);
     if (!field || !mark_given(draft, field)) {
         return false;
@@ -263,6 +275,7 @@ void *mapping_read(const ProtobufCMessageDescriptor *type, const struct mapping_
                    struct arena *arena, struct error *error)
 {
     struct draft draft = draft_of(type, arena, error);
+    draft.ignored_field = input->ignored_field;
     if (input->path_value.size > 0 &&
         !read_parameter(&draft, input->path_field, input->path_value, '+')) {
         return NULL;

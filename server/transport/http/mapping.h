@@ -19,6 +19,7 @@ struct mapping_input {
     struct text path_field, path_value;
     struct text query;
     struct text body;
+    const char *ignored_field; /* not in the message, but no error; or NULL */
 };
 
 /* The message is in `arena`, and its strings are UTF-8. On failure the result is NULL. */

@@ -14,6 +14,7 @@
 enum {
     READ_BYTES = 16 << 10,
     SMALL_WRITE_BYTES = 1 << 10,
+    TURN_BYTES = 512 << 10, /* written at a time, so that a huge answer lets others by */
 };
 
 struct pump {
@@ -55,7 +56,7 @@ static bool write_some(const struct pump *pump, struct evbuffer *output)
     size_t size = evbuffer_get_length(output);
     evbuffer_unfreeze(output, 1);
     if (size > SMALL_WRITE_BYTES) {
-        return evbuffer_write(output, pump->fd) >= 0;
+        return evbuffer_write_atmost(output, pump->fd, TURN_BYTES) >= 0;
     }
     ssize_t sent = send(pump->fd, evbuffer_pullup(output, -1), size, MSG_NOSIGNAL);
     return sent >= 0 && evbuffer_drain(output, (size_t)sent) == 0;

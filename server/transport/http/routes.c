@@ -5,8 +5,9 @@
 #include "base/memory.h"
 
 const struct route route_table[] = {
+    /* In JSON the two answers are alike, and numbers are quicker to write. */
+    {"/v1/ids/snowflake", "Ids", "NextSnowflakes", ROUTE_GET | ROUTE_LINES | ROUTE_IGNORES_USER},
     {"/v1/ids/{kind}", "Ids", "NextIds", ROUTE_GET | ROUTE_LINES},
-    {"/v1/snowflakes", "Ids", "NextSnowflakes", ROUTE_GET | ROUTE_LINES},
     {"/v1/runs/snowflakes", "Ids", "NextSnowflakeRuns", ROUTE_GET},
     {"/v1/runs/text/{kind}", "Ids", "NextTextRuns", ROUTE_GET},
     {"/v1/decode/{id}", "Ids", "Decode", ROUTE_GET | ROUTE_STATUS_PAGE},
@@ -46,6 +47,7 @@ const struct route *routes_find(const char *path, struct mapping_input *input)
         const char *field = strchr(route->path, '{');
         if (!field) {
             if (strcmp(path, route->path) == 0) {
+                input->ignored_field = route->flags & ROUTE_IGNORES_USER ? "user" : NULL;
                 return route;
             }
         } else if (strncmp(path, route->path, (size_t)(field - route->path)) == 0) {

@@ -7,9 +7,10 @@
 #include "transport/http/mapping.h"
 
 enum route_flags {
-    ROUTE_GET = 1 << 0,         /* every route takes POST; this one takes GET too */
-    ROUTE_LINES = 1 << 1,       /* its response opens with a list, which text/plain prints */
-    ROUTE_STATUS_PAGE = 1 << 2, /* the status page calls it, so auth.open_status opens it */
+    ROUTE_GET = 1 << 0,          /* every route takes POST; this one takes GET too */
+    ROUTE_LINES = 1 << 1,        /* its response opens with a list, which text/plain prints */
+    ROUTE_STATUS_PAGE = 1 << 2,  /* the status page calls it, so auth.open_status opens it */
+    ROUTE_IGNORES_USER = 1 << 3, /* like any kind with no {user}, though its RPC lacks the field */
 };
 
 struct route {
@@ -21,5 +22,5 @@ struct route {
 extern const struct route route_table[];
 extern const size_t route_count;
 
-/* NULL if there is none. Sets the path's field in `input`, where the route has one. */
+/* The first that matches, or NULL. Fills in what the path and the route add to `input`. */
 const struct route *routes_find(const char *path, struct mapping_input *input);
