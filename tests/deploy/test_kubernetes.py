@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import partial
 
 import pytest
 import yaml
@@ -154,7 +155,5 @@ def test_a_primary_that_comes_back_empty_does_not_empty_its_replicas(lab):
     for container in pods[0].containers.values():
         container.process.start()
     wait_for(lambda: ask(pods[0], "role").startswith("slave"), "a failover", 90, interval=1)
-    wait_for(
-        lambda: "orders" in firn(kubelet, "counter", "show", "orders", status=None).stdout,
-        "the counter",
-    )
+    show = partial(firn, kubelet, "counter", "show", "orders")
+    assert "start: 7" in wait_for(show, "the counter", 30, AssertionError, interval=1).stdout
