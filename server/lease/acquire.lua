@@ -1,4 +1,6 @@
 -- Leases free slots. Values: `from`, then the slots.
+-- luacheck: globals reply
+-- luacheck: read globals OWN_ARGS HORIZON MARGIN now hash replid first_slot whole read_pool
 local cursor_key, history = KEYS[2], KEYS[3]
 local owner, instance = ARGV[OWN_ARGS], ARGV[OWN_ARGS + 1]
 local needed, wanted = tonumber(ARGV[OWN_ARGS + 2]), tonumber(ARGV[OWN_ARGS + 3])
@@ -16,7 +18,8 @@ local function remember(slot, record)
   for older in (redis.call("HGET", history, slot) or ""):gmatch("[^\n]+") do
     records[#records + 1] = older
   end
-  redis.call("HSET", history, slot, table.concat(records, "\n", 1, math.min(#records, HISTORY_PER_SLOT)))
+  local kept = math.min(#records, HISTORY_PER_SLOT)
+  redis.call("HSET", history, slot, table.concat(records, "\n", 1, kept))
 end
 
 local from = now + HORIZON + MARGIN

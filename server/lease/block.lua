@@ -2,6 +2,8 @@
 --
 -- Whatever makes Redis forget a grant also ends every lease, and a new one takes 3 s to come into
 -- force. So a number is never granted twice in one tick, and {code} tells the two apart.
+-- luacheck: globals reply
+-- luacheck: read globals OWN_ARGS now hash whole live_lease
 local slot, owner = ARGV[OWN_ARGS], ARGV[OWN_ARGS + 1]
 local date, template, oldest_date = ARGV[OWN_ARGS + 2], ARGV[OWN_ARGS + 3], ARGV[OWN_ARGS + 4]
 local count, highest_seen = tonumber(ARGV[OWN_ARGS + 5]), tonumber(ARGV[OWN_ARGS + 6])

@@ -1,10 +1,11 @@
 -- Opens each of the keeper's scripts. KEYS[1] is the lease hash, whose fields are:
 --   version, layout, timezone  what every daemon of the namespace must agree on
 --   slot:N                     "UNTIL FROM OWNER REPLID INSTANCE"
---   replicas                   "COUNT SEEN RUN_ID NAMES": when that primary last had all its replicas
+--   replicas                   "COUNT SEEN RUN_ID NAMES": when that primary last had all of them
 --   day:YYYYMMDD:TEMPLATE      the highest number granted of a daily counter
 -- A script answers {"ok", now, replicas, seen, run_id, free slots, names, values...}, or refuses
 -- before its first write with {reason, now, details...}.
+-- luacheck: ignore 211/HORIZON 211/OWN_ARGS 211/reply 211/read_pool 211/live_lease
 
 -- These two are part of the stored format.
 local HORIZON, MARGIN = 2000, 1000
@@ -104,8 +105,9 @@ end
 
 -- Every script writes, so that a replica refuses it and WAIT has something to wait for.
 local replicas, seen, names = known_replicas()
+local sighting = table.concat({ replicas, whole(seen), run_id, names }, " ")
 redis.call("HSET", hash, "version", agreed.version, "layout", agreed.layout,
-  "timezone", agreed.timezone, "replicas", table.concat({ replicas, whole(seen), run_id, names }, " "))
+  "timezone", agreed.timezone, "replicas", sighting)
 local reply = { "ok", now, replicas, seen, run_id, -1, names }
 
 -- Returns the pool's records in slot order, a table that says which are free, and how many are.

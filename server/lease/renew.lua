@@ -1,4 +1,6 @@
 -- Extends leases, given as pairs of slot and owner. Values: each one's `until`, or 0 if it is lost.
+-- luacheck: globals reply
+-- luacheck: read globals OWN_ARGS HORIZON now hash whole read_pool live_lease
 local count_free = ARGV[OWN_ARGS] == "1"
 
 local fields, owners = {}, {}
