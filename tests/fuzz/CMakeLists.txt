@@ -1,12 +1,13 @@
-# Built by ./run, which brings clang and sets FIRN_FUZZ.
-if(NOT FIRN_FUZZ)
-    return()
-endif()
+# ./run brings clang and sets FIRN_FUZZ. Other builds only compile the targets, to keep them current.
 add_custom_target(fuzzers)
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.c)
 foreach(source ${targets})
     cmake_path(GET source STEM target)
-    add_executable(${target} ${source})
+    if(FIRN_FUZZ)
+        add_executable(${target} ${source})
+    else()
+        add_library(${target} OBJECT ${source})
+    endif()
     target_link_libraries(${target} firn_server -fsanitize=fuzzer)
     add_dependencies(fuzzers ${target})
 endforeach()

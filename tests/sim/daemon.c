@@ -132,7 +132,7 @@ static void send_request(struct daemon *daemon, const struct lease_request *requ
     struct process *process = &daemon->process;
     struct exchange *exchange = &daemon->exchange;
     if (!process->connection.id) {
-        process->connection = servers_dial(daemon->servers);
+        process->connection = serving_dial(daemon->servers);
         process->hearsay.acknowledged_links = 0;
     }
     exchange->connection = process->connection;
@@ -166,7 +166,7 @@ static bool run_script(struct daemon *daemon, struct exchange *exchange)
     struct script_call call = {.pool_size = layout_pool_size(&daemon->run->layout),
                                .request = &exchange->request,
                                .block = &exchange->block};
-    return servers_run_script(daemon->servers, &exchange->connection, call, &exchange->hearsay,
+    return serving_run_script(daemon->servers, &exchange->connection, call, &exchange->hearsay,
                               &exchange->reply, exchange->values);
 }
 
@@ -175,9 +175,9 @@ static bool serve(struct daemon *daemon, struct exchange *exchange)
     struct servers *servers = daemon->servers;
     enum lease_action action = exchange->request.action;
     if (action == LEASE_ASK_SENTINELS && exchange->connection.server != servers->announced) {
-        exchange->connection = servers_connect(servers, servers->announced);
+        exchange->connection = serving_connect(servers, servers->announced);
     }
-    if (!servers_accepts_writes(servers, &exchange->connection)) {
+    if (!serving_accepts_writes(servers, &exchange->connection)) {
         return false;
     }
     exchange->reply = (struct lease_reply){.values = exchange->values, .value_count = 1};
@@ -186,7 +186,7 @@ static bool serve(struct daemon *daemon, struct exchange *exchange)
         exchange->values[0] = servers->epoch;
         return daemon->run->now_ms >= servers->sentinels_back_ms;
     case LEASE_WAIT:
-        exchange->hearsay.acknowledged_links = servers_wait(servers, &exchange->connection);
+        exchange->hearsay.acknowledged_links = serving_wait(servers, &exchange->connection);
         exchange->values[0] = __builtin_popcountll(exchange->hearsay.acknowledged_links);
         return exchange->request.connection == exchange->connection.id;
     default:

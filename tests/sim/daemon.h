@@ -8,7 +8,7 @@
 #include "lease/keeper.h"
 #include "ledger.h"
 #include "run.h"
-#include "servers.h"
+#include "serving.h"
 
 enum {
     DAEMON_MAX_SLOTS = 3

@@ -63,7 +63,8 @@ RULES = {
     ),
     "sentinels_after": Rule(
         FENCE,
-        "(fence->has_sentinels) {\n        request->action = LEASE_ASK_SENTINELS;\n        return true",
+        "(fence->has_sentinels) {\n        request->action = LEASE_ASK_SENTINELS;\n"
+        "        return true",
         "(fence->has_sentinels) {\n        return false",
     ),
     "epoch_ends_lease": Rule(

@@ -1,6 +1,7 @@
 /* The Redis servers of a run: their clocks, data, replication, name and Sentinels.
  *
- * The bounds of Firn's promise are kept here, and as narrowly as they are stated. */
+ * The bounds of Firn's promise are kept here and in serving.h, and as narrowly as they are stated.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +10,10 @@
 #include "run.h"
 #include "store.h"
 
+#define YEAR_MS INT64_C(31536000000)
+
 enum {
+    CLOCK_BOUND_MS = 1000,
     MAX_SERVERS = 3,
     NO_SERVER = -1,
 };
@@ -53,40 +57,22 @@ struct servers {
     int64_t version, latest_write_ms, latest_lost_write_ms;
 };
 
-struct connection {
-    uint64_t id; /* 0 if there is none */
-    int server, session;
-    int64_t written_version; /* what WAIT waits for */
-};
+static inline int servers_index(const struct servers *servers, const struct server *server)
+{
+    return (int)(server - servers->all);
+}
 
-/* The replica links that a daemon has had the chance to learn of. No shipped code sees this; it
- * only decides what lies within the promise. */
-struct hearsay {
-    int64_t version;             /* of its last script */
-    uint64_t seen_links;         /* from the last script */
-    uint64_t acknowledged_links; /* from the last WAIT on this connection */
-};
+static inline void server_catch_up(struct server *replica, const struct server *primary)
+{
+    replica->store = primary->store;
+    replica->acknowledged_version = primary->store.version;
+}
 
 void servers_init(struct servers *servers, struct run *run);
 
 /* When the next restart, link or announcement is due, and making it happen. */
 int64_t servers_next_ms(const struct servers *servers);
 void servers_step(struct servers *servers);
-
-/* Serving daemons. */
-
-/* servers_dial follows the name, or a Sentinel. */
-struct connection servers_connect(struct servers *servers, int server);
-struct connection servers_dial(struct servers *servers);
-bool servers_accepts_writes(const struct servers *servers, const struct connection *connection);
-
-/* False if the connection broke instead. */
-bool servers_run_script(struct servers *servers, struct connection *connection,
-                        struct script_call call, struct hearsay *hearsay, struct lease_reply *reply,
-                        int64_t *values);
-
-/* The links of the replicas that WAIT would count now. */
-uint64_t servers_wait(struct servers *servers, const struct connection *connection);
 
 /* Upsetting them. */
 
