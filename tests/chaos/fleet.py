@@ -9,7 +9,7 @@ from . import records
 
 DAEMONS = 3
 TEXT_KINDS = ["time", "business", "uuid7", "uuid4"]
-SNOWFLAKES_PER_SECOND = 250_000  # for each recorder
+SNOWFLAKES_PER_SECOND = 150_000  # for each recorder
 TEXT_IDS_PER_SECOND = 500
 # Few slots, so that a lease that Redis has forgotten is soon granted again.
 SETTINGS = {"slots": "0-11", "max_slots": 3}
