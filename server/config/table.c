@@ -129,7 +129,7 @@ const struct setting setting_table[] = {
      .help = "How long a request's owner has to finish it"},
     {"guard.retention", TYPE_DURATION, AT(guard.retention_ms), "DURATION", "24h", 1, 10 * YEAR,
      .help = "How long a request is remembered"},
-    {"guard.cache_size", TYPE_SIZE, AT(guard.cache_bytes), "SIZE", "8MiB", 0, INT64_C(64) << 30,
+    {"guard.cache_size", TYPE_SIZE, AT(guard.cache_bytes), "SIZE", "4MiB", 0, INT64_C(64) << 30,
      .help = "Memory for completed requests; 0 turns the cache off"},
     {"guard.signing_keys", TYPE_SECRETS, AT(guard.signing_keys), "KEY,...",
      .help = "Keys for signed request IDs; the first signs, and all verify"},
