@@ -55,7 +55,7 @@ static bool check_parts(const struct settings *settings, const struct layout *la
         return false;
     }
     auth_close(auth);
-    struct retries *retries = retries_open(NULL, settings, NULL, NULL, error);
+    struct retries *retries = retries_open(settings, NULL, NULL, error);
     retries_close(retries);
     return retries && leases_check_settings(settings, layout, error);
 }

@@ -135,7 +135,7 @@ static bool open_fallible_parts(struct daemon *daemon, struct error *error)
     return (parts->auth = auth_open(&settings->auth, error)) &&
            (daemon->plain = redis_open(loop, &settings->redis, REDIS_PLAIN, error)) &&
            (daemon->durable = redis_open(loop, &settings->redis, REDIS_DURABLE, error)) &&
-           (parts->retries = retries_open(loop, settings, daemon->plain, daemon->durable, error)) &&
+           (parts->retries = retries_open(settings, daemon->plain, daemon->durable, error)) &&
            (parts->leases =
                 leases_open(settings, parts->kinds->rules.layout, on_refused, daemon, error));
 }

@@ -8,8 +8,7 @@
 #include "retries/signer.h"
 #include "retries/states.h"
 
-struct retries *retries_open(struct loop *loop __attribute__((unused)),
-                             const struct settings *settings, struct redis *plain,
+struct retries *retries_open(const struct settings *settings, struct redis *plain,
                              struct redis *durable, struct error *error)
 {
     struct signer *signer = signer_open(settings, error);

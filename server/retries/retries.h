@@ -7,7 +7,6 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "base/loop.h"
 #include "config/settings.h"
 #include "redis/redis.h"
 
@@ -19,8 +18,8 @@ struct retries {
 };
 
 /* Fails on settings that cannot work together. The arguments must outlive every operation. */
-struct retries *retries_open(struct loop *loop, const struct settings *settings,
-                             struct redis *plain, struct redis *durable, struct error *error);
+struct retries *retries_open(const struct settings *settings, struct redis *plain,
+                             struct redis *durable, struct error *error);
 
 /* Reads the signing keys again. On failure the old ones stay. */
 bool retries_reload(struct retries *retries, struct error *error);
