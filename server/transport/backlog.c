@@ -9,6 +9,12 @@ bool backlog_is_full(size_t connection_bytes, size_t transport_bytes)
            (connection_bytes > BACKLOG_SMALL_BYTES && transport_bytes > BACKLOG_TRANSPORT_BYTES);
 }
 
+void backlog_refuse(struct error *error)
+{
+    error_set(error, STATUS_RESOURCE_EXHAUSTED,
+              "the call ran, but its reply was dropped: too many replies are unread");
+}
+
 void backlog_report_cut(const char *transport)
 {
     series_add(metrics_series(METRIC_CONNECTIONS_CUT, transport, "not_reading"), 1);

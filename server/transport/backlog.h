@@ -1,9 +1,11 @@
 /* How much the daemon holds for clients that send many calls at once and do not read the replies.
- * The nng and gRPC transports close such a connection. Any thread. */
+ * The nng and gRPC transports share these rules. Any thread. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "base/error.h"
 
 enum {
     BACKLOG_CONNECTION_BYTES = 32 << 20,
@@ -14,6 +16,9 @@ enum {
 
 /* Whether a connection that already holds so much must not be given more. */
 bool backlog_is_full(size_t connection_bytes, size_t transport_bytes);
+
+/* What such a connection is sent in place of a reply. */
+void backlog_refuse(struct error *error);
 
 /* Logs and counts a connection that was closed for not reading. */
 void backlog_report_cut(const char *transport);

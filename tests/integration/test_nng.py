@@ -37,6 +37,10 @@ def envelope(method, request=None, **fields):
     return message("Request")(method=method, body=body, **fields).SerializeToString()
 
 
+def uuids(count):
+    return envelope("Ids.NextIds", message("NextIdsRequest")(kind="uuid4", count=count))
+
+
 def answers(client):
     """Over a new connection."""
     with client:
@@ -136,24 +140,38 @@ def test_calls_that_wait_for_redis_leave_contexts_for_the_others(lab):
 
 
 @pytest.mark.threaded
-def test_a_client_that_never_reads_is_closed_and_others_are_served(lab):
+def test_a_client_that_reads_late_gets_errors_in_place_of_replies(lab):
     daemon = lab.daemon(lab.redis())
-    bulk = daemon.nng.frame(
-        envelope("Ids.NextIds", message("NextIdsRequest")(kind="uuid4", count=20000))
+    with daemon.nng.connect() as sock:
+        sock.sendall(daemon.nng.frame(uuids(20_000)) * 200)  # 150 MB of replies
+        wait_for(lambda: daemon.metric("firn_requests_total", method="Ids.NextIds") == 200)
+        assert daemon.nng.snowflakes()
+        assert build.sanitizer() or daemon.memory_bytes() < 80e6
+        assert {daemon.nng.receive(sock).status for _ in range(200)} == {0, 8}
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("scheme", ["tcp", "ipc", "tls+tcp"])
+def test_clients_that_leave_in_the_middle_of_messages_are_all_freed(lab, certificates, scheme):
+    url = (
+        f"ipc://{lab.path('socket')}" if scheme == "ipc" else f"{scheme}://127.0.0.1:{free_port()}"
     )
-    with daemon.nng.connect() as sock:
-        sock.sendall(bulk * 1000)  # 760 MB of replies
-        wait_for(lambda: daemon.nng.snowflakes() and cuts(daemon, "not_reading"), "the cut")
-        assert is_closed(sock)
-    if not build.sanitizer():
-        assert daemon.memory_bytes() < 100e6
+    daemon = lab.daemon(lab.redis(), {"listen": url}, tls=certificates)
+    client = NngClient(url, certificates.context())
+    for turn in range(60):
+        with client.connect() as sock:
+            if turn % 3:
+                sock.sendall(client.frame(envelope("Ids.NextIds")) * 300)
+                sock.recv(1)
+            else:
+                sock.sendall(client.frame(uuids(100_000)))
+    wait_for(lambda: daemon.metric("firn_connections", transport="nng") == 0, "all to be freed")
 
 
-def test_a_few_replies_that_stay_unread_close_the_connection_in_the_end(lab):
+def test_replies_that_stay_unread_close_the_connection_in_the_end(lab):
     daemon = lab.daemon(lab.redis())
-    request = message("NextIdsRequest")(kind="uuid4", count=100_000)
     with daemon.nng.connect() as sock:
-        sock.sendall(daemon.nng.frame(envelope("Ids.NextIds", request)) * 7)  # under 32 MiB
+        sock.sendall(daemon.nng.frame(uuids(100_000)) * 7)  # under 32 MiB
         wait_for(lambda: daemon.nng.snowflakes() and cuts(daemon, "not_reading"), "the cut")
         assert is_closed(sock)
 
@@ -164,7 +182,8 @@ def test_a_peer_that_resets_before_the_greeting_does_not_stop_the_listener(
     unready, certificates, security
 ):
     tls = {} if security == "plain" else {"tls": certificates, "mutual": True}
-    daemon = unready(**tls)
+    # nng 1.5 never frees the connections that a wedged listener has greeted.
+    daemon = unready(env={"LSAN_OPTIONS": "detect_leaks=0"}, **tls)
     daemon.pause()
     with socket.create_connection(("127.0.0.1", daemon.port)) as sock:
         sock.shutdown(socket.SHUT_WR)

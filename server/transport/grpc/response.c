@@ -4,6 +4,7 @@
 #include <nghttp2/nghttp2.h>
 
 #include "base/memory.h"
+#include "transport/backlog.h"
 #include "transport/grpc/connection.h"
 #include "transport/grpc/stream.h"
 
@@ -90,8 +91,9 @@ void stream_send(struct stream *stream, const ProtobufCMessage *message)
     size_t size = FRAMING_PREFIX_BYTES + message_size;
     if (stream->output_size + size > ALWAYS_SENT_BYTES &&
         !connection_has_room(stream->connection, size)) {
-        stream_refuse(stream, STATUS_RESOURCE_EXHAUSTED,
-                      "the call ran, but its reply was dropped: too many replies are unread");
+        struct error error;
+        backlog_refuse(&error);
+        stream_fail(stream, &error);
         return;
     }
     stream->output = memory_resize(stream->output, stream->output_size + size);

@@ -7,6 +7,7 @@
 
 #include <nng/supplemental/util/platform.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "transport/backlog.h"
 #include "transport/nng/envelope.h"
@@ -14,9 +15,15 @@
 enum {
     FEWEST_RECEIVING = 16,
     MOST_RECEIVING = 256,
-    REPLY_OVERHEAD_BYTES = 2048, /* what an unsent reply holds besides its bytes */
-    PIPE_ACCOUNTS = 1 << 15,
+    REPLY_OVERHEAD_BYTES = 4096, /* for the context that an unsent reply holds */
+    PIPE_ACCOUNTS = 1 << 14,
+    QUIET_MS = 200,
     FINISH_WAIT_MS = 200,
+};
+
+struct account {
+    atomic_size_t unsent_bytes;
+    _Atomic int64_t heard_ms;
 };
 
 struct exchanges {
@@ -26,7 +33,7 @@ struct exchanges {
     atomic_bool finished;
     atomic_size_t unsent_bytes;
     /* By pipe ID. nng numbers pipes in order, so two live ones rarely share an account. */
-    atomic_size_t pipe_unsent_bytes[PIPE_ACCOUNTS];
+    struct account accounts[PIPE_ACCOUNTS];
 };
 
 struct exchange {
@@ -50,26 +57,46 @@ static void close_exchange(struct exchange *exchange)
 
 static void receive(struct exchange *exchange)
 {
+    if (exchange->pool->receiving >= MOST_RECEIVING) {
+        close_exchange(exchange);
+        return;
+    }
     exchange->pool->receiving++;
     nng_aio_set_timeout(exchange->aio, NNG_DURATION_INFINITE);
     nng_ctx_recv(exchange->context, exchange->aio);
 }
 
-static atomic_size_t *account_of(const struct exchange *exchange)
+static struct account *account_of(const struct exchange *exchange)
 {
-    return &exchange->pool->pipe_unsent_bytes[exchange->pipe.id % PIPE_ACCOUNTS];
+    return &exchange->pool->accounts[exchange->pipe.id % PIPE_ACCOUNTS];
 }
 
-static void cut_pipe(nng_pipe pipe)
+/* Closing a pipe in the middle of a message is the fault that transfers.c describes, and not every
+ * build can be repaired. So a client that is still sending only loses its replies. */
+static void close_if_quiet(const struct exchange *exchange)
 {
-    if (nng_pipe_close(pipe) == 0) {
+    if (clock_boot_ms() - account_of(exchange)->heard_ms >= QUIET_MS &&
+        nng_pipe_close(exchange->pipe) == 0) {
         backlog_report_cut("nng");
     }
 }
 
+/* Past the limit a reply becomes an error, and past twice the limit there is none. */
 static void send_reply(struct call *call)
 {
     struct exchange *exchange = call->owner;
+    struct account *account = account_of(exchange);
+    size_t on_pipe = account->unsent_bytes;
+    size_t in_all = exchange->pool->unsent_bytes;
+    if (backlog_is_full(on_pipe, in_all)) {
+        call->response = NULL;
+        backlog_refuse(&call->error);
+    }
+    if (backlog_is_full(on_pipe / 2, in_all / 2)) {
+        call_destroy(call);
+        receive(exchange);
+        return;
+    }
     size_t size = envelope_size(call);
     nng_msg *reply = NULL;
     nng_msg_alloc(&reply, size);
@@ -77,11 +104,8 @@ static void send_reply(struct call *call)
     call_destroy(call);
 
     exchange->unsent_bytes = size + REPLY_OVERHEAD_BYTES;
-    size_t on_pipe = atomic_fetch_add(account_of(exchange), exchange->unsent_bytes);
-    size_t in_all = atomic_fetch_add(&exchange->pool->unsent_bytes, exchange->unsent_bytes);
-    if (backlog_is_full(on_pipe, in_all)) {
-        cut_pipe(exchange->pipe);
-    }
+    account->unsent_bytes += exchange->unsent_bytes;
+    exchange->pool->unsent_bytes += exchange->unsent_bytes;
     nng_aio_set_msg(exchange->aio, reply);
     nng_aio_set_timeout(exchange->aio, BACKLOG_STALL_MS);
     nng_ctx_send(exchange->context, exchange->aio);
@@ -107,6 +131,7 @@ static void on_received(struct exchange *exchange)
 
     exchange->pipe = nng_msg_get_pipe(request);
     struct call *call = call_create(pool->api, TRANSPORT_NNG);
+    account_of(exchange)->heard_ms = call->started_us / 1000;
     call->owner = exchange;
     call->on_end = send_reply;
     bool admitted = envelope_read(call, (struct text){nng_msg_body(request), nng_msg_len(request)});
@@ -119,7 +144,7 @@ static void on_received(struct exchange *exchange)
 static void on_sent(struct exchange *exchange)
 {
     struct exchanges *pool = exchange->pool;
-    *account_of(exchange) -= exchange->unsent_bytes;
+    account_of(exchange)->unsent_bytes -= exchange->unsent_bytes;
     pool->unsent_bytes -= exchange->unsent_bytes;
     exchange->unsent_bytes = 0;
 
@@ -128,13 +153,9 @@ static void on_sent(struct exchange *exchange)
         nng_msg_free(nng_aio_get_msg(exchange->aio)); /* a failed send leaves it with us */
     }
     if (result == NNG_ETIMEDOUT) {
-        cut_pipe(exchange->pipe);
+        close_if_quiet(exchange);
     }
-    if (pool->receiving < MOST_RECEIVING) {
-        receive(exchange);
-    } else {
-        close_exchange(exchange);
-    }
+    receive(exchange);
 }
 
 /* nng hands a request from thread to thread several times. By default each thread that it wakes

@@ -5,8 +5,7 @@
  * receiving: one that leaves them short opens another, and one that comes back to a crowd closes.
  * Their callbacks run on nng's threads and never block.
  *
- * Waiting calls are bounded by the API. Unsent replies are bounded here, by closing the connection
- * of a client that does not read them. */
+ * Waiting calls are bounded by the API. Unsent replies are bounded here, in size and in time. */
 #pragma once
 
 #include <stdbool.h>

@@ -15,7 +15,9 @@
 
 enum {
     STEP_TIMEOUT_MS = 1000,
-    ARRIVAL_POLLS = 50, /* counted, not timed, so that a pause of the whole process is no failure */
+    /* Listening again drops the port's connections, so be sure that it is not merely slow. The
+     * polls are counted, not timed, so that a pause of the whole process is no failure. */
+    ARRIVAL_POLLS = 100,
     ARRIVAL_POLL_MS = 10,
 };
 
@@ -125,28 +127,28 @@ static bool transfer(void (*start)(nng_stream *, nng_aio *), nng_stream *stream,
     return nng_aio_result(aio) == 0 && nng_aio_count(aio) == size;
 }
 
-static enum port_health greet(const struct port *port, nng_stream *stream, nng_aio *aio)
+static bool is_greeted_and_lost(const struct port *port, nng_stream *stream, nng_aio *aio)
 {
     unsigned arrivals = port->arrivals;
     uint8_t greeting[] = {0, 'S', 'P', 0, 0, 0x30, 0, 0};
     if (!transfer(nng_stream_send, stream, aio, greeting, sizeof greeting) ||
         !transfer(nng_stream_recv, stream, aio, greeting, sizeof greeting)) {
-        return PORT_UNKNOWN;
+        return false;
     }
     for (int poll = 0; poll < ARRIVAL_POLLS && port->arrivals == arrivals; poll++) {
         nng_msleep(ARRIVAL_POLL_MS);
     }
-    return port->arrivals == arrivals ? PORT_WEDGED : PORT_SERVING;
+    return port->arrivals == arrivals;
 }
 
-enum port_health port_check(const struct port *port, nng_tls_config *client_tls)
+bool port_is_wedged(const struct port *port, nng_tls_config *client_tls)
 {
     if (port->path && access(port->path, F_OK) != 0) {
-        return PORT_WEDGED;
+        return true;
     }
     nng_stream_dialer *dialer;
     if (nng_stream_dialer_alloc(&dialer, port->own_url) != 0) {
-        return PORT_UNKNOWN;
+        return false;
     }
     if (port->tls) {
         nng_stream_dialer_set_ptr(dialer, NNG_OPT_TLS_CONFIG, client_tls);
@@ -157,13 +159,13 @@ enum port_health port_check(const struct port *port, nng_tls_config *client_tls)
     nng_stream_dialer_dial(dialer, aio);
     nng_aio_wait(aio);
 
-    enum port_health health = PORT_UNKNOWN;
+    bool wedged = false;
     if (nng_aio_result(aio) == 0) {
         nng_stream *stream = nng_aio_get_output(aio, 0);
-        health = greet(port, stream, aio);
+        wedged = is_greeted_and_lost(port, stream, aio);
         nng_stream_free(stream);
     }
     nng_aio_free(aio);
     nng_stream_dialer_free(dialer);
-    return health;
+    return wedged;
 }

@@ -34,11 +34,7 @@ void port_close(struct port *port);
 /* For new connections, but the next one: nng has prepared for that with the old configuration. */
 void port_set_tls(struct port *port, nng_tls_config *tls);
 
-enum port_health {
-    PORT_SERVING,
-    PORT_WEDGED,  /* new connections are greeted and then lost, or its IPC path is gone */
-    PORT_UNKNOWN, /* there was no greeting, as when descriptors have run out */
-};
-
-/* Connects to the port as a client does. Any thread; blocks for up to a few seconds. */
-enum port_health port_check(const struct port *port, nng_tls_config *client_tls);
+/* Connects to the port as a client does. True if the connection is greeted and never reaches the
+ * socket, or if the IPC path is gone. With no greeting, as when descriptors have run out, listening
+ * again would not help, and the answer is false. Any thread; blocks for up to a few seconds. */
+bool port_is_wedged(const struct port *port, nng_tls_config *client_tls);

@@ -13,12 +13,14 @@ enum {
     CHECK_EVERY_MS = 500,
     TLS_CHECK_EVERY = 10, /* rounds, because a handshake costs both ends several milliseconds */
     RETRY_EVERY_MS = 50,
+    LEAK_CHECKS = 20,
 };
 
 struct ports {
     struct api *api;
     nng_socket socket;
     nng_thread *checker;
+    atomic_uint checks_since_departure;
 
     nng_mtx *mutex; /* guards the next three, and listening */
     bool stopping, reloaded;
@@ -56,15 +58,14 @@ static void listen_again(struct ports *ports, struct port *port)
 
 static void check(struct ports *ports, struct port *port)
 {
-    if (port_check(port, ports->credentials.self_check) != PORT_WEDGED) {
-        return;
-    }
-    api_set_listening(ports->api, false);
-    /* Listening again drops the port's connections, so be sure that it was not merely slow. */
-    if (port_check(port, ports->credentials.self_check) != PORT_SERVING) {
+    unsigned arrivals = port->arrivals;
+    if (port_is_wedged(port, ports->credentials.self_check)) {
+        api_set_listening(ports->api, false);
         listen_again(ports, port);
+        api_set_listening(ports->api, true);
+    } else if (port->arrivals != arrivals && ++ports->checks_since_departure == LEAK_CHECKS) {
+        log_error("nng has stopped freeing connections; the daemon will stop when they run out");
     }
-    api_set_listening(ports->api, true);
 }
 
 static void keep_checking(void *context)
@@ -155,6 +156,16 @@ void ports_count_arrival(struct ports *ports, nng_pipe pipe)
             ports->items[i].arrivals++;
         }
     }
+}
+
+void ports_count_departure(struct ports *ports)
+{
+    ports->checks_since_departure = 0;
+}
+
+bool ports_are_leaking(const struct ports *ports)
+{
+    return ports->checks_since_departure >= LEAK_CHECKS;
 }
 
 void ports_stop_checking(struct ports *ports)

@@ -1,5 +1,6 @@
 /* The nng transport: one REP socket, its cap on connections, and its lifetime. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <nng/protocol/reqrep0/rep.h>
 
 #include "base/memory.h"
+#include "observe/log.h"
 #include "observe/metrics.h"
 #include "transport/listener.h"
 #include "transport/nng/exchanges.h"
@@ -26,6 +28,7 @@ struct server {
     struct exchanges *exchanges;
     int64_t max_connections;
     _Atomic int64_t connections;
+    atomic_bool giving_up;
     struct series *gauge;
 };
 
@@ -58,9 +61,15 @@ static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
     struct server *server = context;
     ports_count_arrival(server->ports, pipe);
     series_add(server->gauge, 1);
-    if (!listener_has_room("nng", server->connections++, server->max_connections,
-                           lowest_free_descriptor())) {
-        nng_pipe_close(pipe);
+    if (listener_has_room("nng", server->connections++, server->max_connections,
+                          lowest_free_descriptor())) {
+        return;
+    }
+    nng_pipe_close(pipe);
+    /* There will never be room again, so drain, and let whoever started us start us again. */
+    if (ports_are_leaking(server->ports) && !atomic_exchange(&server->giving_up, true)) {
+        log_error("stopping: connections that nng has not freed leave no room for new ones");
+        kill(getpid(), SIGTERM);
     }
 }
 
@@ -69,6 +78,7 @@ static void on_disconnected(nng_pipe pipe, nng_pipe_ev event, void *context)
 {
     (void)pipe, (void)event;
     struct server *server = context;
+    ports_count_departure(server->ports);
     server->connections--;
     series_add(server->gauge, -1);
 }
