@@ -14,8 +14,8 @@ struct known {
     struct counter counter;
     struct counters *counters;
     struct arena arena;
-    int64_t read_boot_ms; /* when the last answered read was sent */
-    bool refreshing, unreachable;
+    int64_t read_boot_ms; /* when the last answered read was sent, or an unanswered one ended */
+    bool refreshing;
     struct known *next;
 };
 
@@ -107,7 +107,6 @@ static struct known *learn(struct counters *counters, const struct counter_query
     }
     if (entry) {
         entry->read_boot_ms = query->sent_boot_ms;
-        entry->unreachable = false;
     }
     if (entry && entry->counter.sequence) {
         sequence_raise(entry->counter.sequence, query->inner.day, record->floor);
@@ -137,11 +136,10 @@ static void on_read(struct store_query *inner, const struct error *error)
     struct counter_query *query = inner->context;
     struct known *entry = find_entry(query->counters, inner->name);
     bool unanswered =
-        error &&
-        (error->status == STATUS_UNAVAILABLE ||
-         (error->status == STATUS_UNKNOWN && entry && clock_boot_ms() < inner->deadline_ms));
-    if (entry && unanswered) {
-        entry->unreachable = true;
+        error && (error->status == STATUS_UNAVAILABLE || error->status == STATUS_UNKNOWN);
+    /* A caller's short deadline says nothing about Redis. */
+    if (entry && unanswered && clock_boot_ms() < inner->deadline_ms) {
+        entry->read_boot_ms = clock_boot_ms();
         query->found = &entry->counter;
         query->query.done(&query->query, NULL);
     } else {
@@ -209,7 +207,7 @@ void counters_find(struct counters *counters, struct counter_query *query)
     struct known *entry = find_entry(counters, query->query.name);
     /* An uncached counter is checked by every take. */
     int64_t age_ms = entry && entry->counter.sequence ? clock_boot_ms() - entry->read_boot_ms : 0;
-    if (!entry || (age_ms > COUNTER_FRESH_MS && !entry->unreachable)) {
+    if (!entry || age_ms > COUNTER_FRESH_MS) {
         read_counter(counters, query);
         return;
     }

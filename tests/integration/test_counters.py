@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import RpcError, assert_increasing, assert_unique, refused, wait_for
+from harness import RpcError, assert_increasing, assert_unique, holds_for, refused, wait_for
 
 LARGEST = 2**53 - 1
 CACHE_LIFETIME_SECONDS = 2
@@ -158,6 +158,23 @@ def test_a_raise_reaches_every_daemon_within_the_cache_lifetime(lab):
         assert load.errors == []
         assert min(number for asked, number in load.ids if asked > due) > 1_000_000
     assert_unique([number for load in loads for _, number in load.ids])
+
+
+def test_a_raise_reaches_a_daemon_that_has_been_idle_since_an_outage(lab):
+    redis = lab.redis(durable=True)
+    link = lab.proxy(redis)
+    idle, other = lab.daemon(link, {"min_block": 1000}, wait=False), lab.daemon(redis)
+    idle.wait_ready()
+    create(other, "orders")
+    assert numbers(idle, "orders") == [1]
+    link.cut()
+    holds_for(CACHE_LIFETIME_SECONDS, lambda: numbers(idle, "orders"), "numbers in an outage")
+    link.heal()
+    wait_for(lambda: idle.nng.call("Counters.List"), "Redis", ignoring=RpcError)
+
+    other.nng.call("Counters.Raise", name="orders", floor=5000)
+    time.sleep(CACHE_LIFETIME_SECONDS)
+    assert numbers_once_redis_is_back(idle, "orders") == [5001]
 
 
 @pytest.mark.parametrize(
