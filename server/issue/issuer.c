@@ -161,6 +161,9 @@ static void on_counter(struct store_query *query, const struct error *cause)
         error = *cause;
         if (error.status == STATUS_NOT_FOUND) {
             kinds_explain_unknown(draw->issuer->kinds, draw->kind, &error);
+        } else {
+            error_wrap(&error, "\"%s\" is not a kind in the settings; looking it up as a counter",
+                       draw->kind);
         }
         finish(draw, &error);
         return;

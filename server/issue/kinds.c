@@ -127,12 +127,13 @@ const struct kind *kinds_find(const struct kinds *kinds, const char *name)
 
 void kinds_explain_unknown(const struct kinds *kinds, const char *name, struct error *error)
 {
-    char names[256];
-    size_t size = 0;
-    for (size_t i = 0; i < kinds->count && size < sizeof names; i++) {
-        size += (size_t)snprintf(names + size, sizeof names - size, "%s, ", kinds->items[i].name);
+    char names[200] = "";
+    size_t listed = 0;
+    for (size_t size = 0; listed < kinds->count && size + LIMIT_NAME_BYTES + 2 < sizeof names;) {
+        size += (size_t)snprintf(names + size, sizeof names - size, "%s%s", listed ? ", " : "",
+                                 kinds->items[listed].name);
+        listed++;
     }
-    error_set(error, STATUS_NOT_FOUND,
-              "unknown kind \"%s\": it is none of %sand no counter of that name exists", name,
-              names);
+    error_wrap(error, "unknown kind \"%s\" (the settings have %s%s)", name, names,
+               listed < kinds->count ? " and more" : "");
 }

@@ -249,8 +249,11 @@ def test_after_a_flush_a_counter_errs_and_does_not_restart(lab, uncached):
     wait_for(lambda: load.errors and load.errors[-1].status == "NOT_FOUND", "an error")
     load.close()
     assert_increasing(load.ids)
-    with refused("NOT_FOUND", "orders"):
+    with refused("NOT_FOUND", "a start above its last number"):
         daemon.restart().nng.ids("orders")
+    redis.kill()
+    with pytest.raises(RpcError, match='"busines" is not a kind in the settings'):
+        daemon.nng.ids("busines")
 
 
 def test_the_command_line_creates_raises_and_draws(shared, name):
