@@ -1,7 +1,10 @@
 #include "lease/directory.h"
 
+#include <string.h>
+
 #include <embedded/lease/history.lua.h>
 #include <embedded/lease/holders.lua.h>
+#include <embedded/lease/terms.lua.h>
 
 #include "redis/reply.h"
 #include "redis/words.h"
@@ -48,4 +51,28 @@ void directory_trace(const struct lease_directory *directory, struct snowflake i
 {
     static const struct redis_script script = {LEASE_HISTORY_LUA};
     ask(directory, &script, id.slot, id.unix_ms, query);
+}
+
+static void on_terms(const struct redis_result *result, void *context)
+{
+    struct directory_query *query = context;
+    const char *verdict = reply_string(result->reply, 0);
+    query->in_use = strcmp(verdict, "agrees") == 0;
+    if (query->in_use || strcmp(verdict, "new") == 0) {
+        query->done(query, NULL);
+    } else {
+        struct lease_request acquire = {.action = LEASE_ACQUIRE};
+        query->done(query, lease_script_reply(&acquire, result, query->arena).error);
+    }
+}
+
+void directory_compare(const struct lease_directory *directory, struct directory_query *query)
+{
+    static const struct redis_script script = {LEASE_TERMS_LUA};
+    struct words words = words_in(query->arena, 3);
+    words_add(&words, directory->site->hash_key);
+    words_add(&words, directory->site->layout_text);
+    words_add(&words, directory->site->timezone_text);
+    struct redis_request request = words_request(&words, &script, 1, query->deadline_ms);
+    redis_eval(directory->redis, &request, on_terms, query);
 }

@@ -1,6 +1,7 @@
-/* Reads who holds, or held, a slot. On the I/O loop. */
+/* Reads the lease hash for others than the keeper. On the I/O loop. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,6 +31,7 @@ struct directory_query {
 
     struct slot_holder *holders;
     size_t holder_count;
+    bool in_use; /* some daemon has set the namespace's layout and time zone */
 };
 
 /* The live leases of this daemon's pool. */
@@ -38,3 +40,6 @@ void directory_list(const struct lease_directory *directory, struct directory_qu
 /* The lease that an ID was issued under, or none if it has left the history. */
 void directory_trace(const struct lease_directory *directory, struct snowflake id,
                      struct directory_query *query);
+
+/* Sets `in_use`, or fails as an acquire would if the namespace has another layout or time zone. */
+void directory_compare(const struct lease_directory *directory, struct directory_query *query);

@@ -6,6 +6,7 @@
 #include "api/auth.h"
 #include "base/clock.h"
 #include "issue/draw.h"
+#include "lease/directory.h"
 #include "lease/leases.h"
 #include "redis/probe.h"
 #include "retries/retries.h"
@@ -60,6 +61,58 @@ static bool check_parts(const struct settings *settings, const struct layout *la
     return retries && leases_check_settings(settings, layout, error);
 }
 
+struct comparison {
+    struct loop *loop;
+    struct error *error;
+    bool succeeded;
+};
+
+static void on_compared(struct directory_query *query, const struct error *error)
+{
+    struct comparison *comparison = query->context;
+    comparison->succeeded = !error;
+    if (error) {
+        *comparison->error = *error;
+    }
+    loop_stop(comparison->loop);
+}
+
+static bool check_namespace(const struct settings *settings, const struct lease_site *site,
+                            struct arena *arena, struct error *error)
+{
+    struct comparison comparison = {.loop = loop_create(), .error = error};
+    struct directory_query query = {
+        .arena = arena, .deadline_ms = INT64_MAX, .done = on_compared, .context = &comparison};
+    struct redis *redis = redis_open(comparison.loop, &settings->redis, REDIS_PLAIN, error);
+    if (redis) {
+        directory_compare(&(struct lease_directory){site, redis}, &query);
+        loop_run(comparison.loop);
+    }
+    redis_close(redis);
+    loop_destroy(comparison.loop);
+    if (comparison.succeeded) {
+        printf("namespace \"%s\": %s\n", settings->namespace,
+               query.in_use ? "has this layout and time zone"
+                            : "new; its first daemon will fix its layout and time zone");
+    }
+    return comparison.succeeded;
+}
+
+/* If the namespace cannot be read at all, the probe is the better one to say why. */
+static bool check_redis(const struct settings *settings, const struct layout *layout,
+                        struct error *error)
+{
+    struct arena arena = {0};
+    struct lease_site site = lease_site_of(settings->namespace, settings->instance, layout, &arena);
+    bool agrees = check_namespace(settings, &site, &arena, error);
+    bool differs = !agrees && error->status == STATUS_ALREADY_EXISTS;
+    bool usable =
+        !differs && redis_probe(&settings->redis, arena_format(&arena, "%s:check", site.hash_key),
+                                stdout, error);
+    arena_release(&arena);
+    return agrees && usable;
+}
+
 bool check_settings(const struct settings *settings, const struct kinds *kinds, struct error *error)
 {
     const struct layout *layout = kinds->rules.layout;
@@ -71,5 +124,5 @@ bool check_settings(const struct settings *settings, const struct kinds *kinds, 
     for (size_t i = 0; i < kinds->count; i++) {
         print_sample(&kinds->items[i], layout);
     }
-    return !settings->redis.url || redis_probe(&settings->redis, stdout, error);
+    return !settings->redis.url || check_redis(settings, layout, error);
 }

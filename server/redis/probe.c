@@ -20,6 +20,7 @@ enum {
 struct probe {
     struct loop *loop;
     struct redis *redis;
+    struct text key;
     FILE *out;
 
     /* The last answer. */
@@ -70,8 +71,7 @@ static bool await_answer(struct probe *probe)
 static bool run_script(struct probe *probe, struct redis *redis)
 {
     static const struct redis_script script = {REDIS_PROBE_LUA};
-    struct text key = text_of("firn:{check}");
-    struct redis_request request = {&script, &key, 1, 1, INT64_MAX};
+    struct redis_request request = {&script, &probe->key, 1, 1, INT64_MAX};
     /* A dial may take as long as a script may wait for it, and its failure says more. */
     for (int attempt = 0; attempt < 3; attempt++) {
         redis_eval(redis, &request, on_answer, probe);
@@ -163,9 +163,10 @@ static void try_durability(struct probe *probe, const struct redis_settings *set
     redis_close(durable);
 }
 
-bool redis_probe(const struct redis_settings *settings, FILE *out, struct error *error)
+bool redis_probe(const struct redis_settings *settings, const char *key, FILE *out,
+                 struct error *error)
 {
-    struct probe probe = {.loop = loop_create(), .out = out};
+    struct probe probe = {.loop = loop_create(), .key = text_of(key), .out = out};
     probe.redis = redis_open(probe.loop, settings, REDIS_PLAIN, &probe.error);
     fputs("Redis:\n", out);
     bool usable = probe.redis && try_scripts(&probe) && try_clock(&probe) && try_replicas(&probe) &&

@@ -34,6 +34,21 @@ def test_a_durable_server_serves_everything_and_is_left_empty(lab):
     assert redis.client.dbsize() == 0
 
 
+def test_settings_are_compared_with_the_namespace_and_leave_it_as_it_was(lab):
+    redis, settings = lab.redis(), {"namespace": "check"}
+    assert 'namespace "check": new' in check(redis.url, settings)
+    daemon = lab.daemon(redis, settings, wait=False)
+    daemon.wait_for_log("lease acquired")
+    daemon.kill()
+    stored = redis.client.hgetall("firn:{check}")
+
+    assert "has this layout and time zone" in check(redis.url, settings)
+    output = refusal(redis.url, settings | {"layout": "js53"})
+    assert "bits=41/5/5/12" in output and "bits=40/2/4/7" in output and "will work" not in output
+    assert 'timezone is "UTC' in refusal(redis.url, settings | {"timezone": "Asia/Tokyo"})
+    assert redis.client.hgetall("firn:{check}") == stored
+
+
 def test_a_stock_server_serves_ids_and_is_told_what_to_set(lab):
     output = check(lab.redis().url)
     assert "IDs and token buckets will work" in output and "will be refused" in output
@@ -178,7 +193,7 @@ def test_one_sentinel_under_two_names_has_one_vote(lab):
 
 def test_a_cluster_is_found_from_any_live_member(lab):
     cluster = Cluster(lab, shards=2, replicas=0, durable=True, password="hunter2")
-    other = next(s for s in cluster.servers if s is not cluster.primary("firn:{check}"))
+    other = next(s for s in cluster.servers if s is not cluster.primary("firn:{default}"))
     url = f"redis-cluster://:hunter2@127.0.0.1:{free_port()},{other.address}"
     assert ALL_WORKS in check(url)
     assert "use redis-cluster://" in refusal(other.url)
