@@ -4,6 +4,7 @@
 
 #include <embedded/lease/history.lua.h>
 #include <embedded/lease/holders.lua.h>
+#include <embedded/lease/sighting.lua.h>
 #include <embedded/lease/terms.lua.h>
 
 #include "redis/reply.h"
@@ -75,4 +76,9 @@ void directory_compare(const struct lease_directory *directory, struct directory
     words_add(&words, directory->site->timezone_text);
     struct redis_request request = words_request(&words, &script, 1, query->deadline_ms);
     redis_eval(directory->redis, &request, on_terms, query);
+}
+
+struct redis_witness directory_witness(const struct lease_directory *directory)
+{
+    return (struct redis_witness){LEASE_SIGHTING_LUA, directory->site->hash_key};
 }

@@ -43,3 +43,6 @@ void directory_trace(const struct lease_directory *directory, struct snowflake i
 
 /* Sets `in_use`, or fails as an acquire would if the namespace has another layout or time zone. */
 void directory_compare(const struct lease_directory *directory, struct directory_query *query);
+
+/* What the namespace's keepers have seen of its primary's replicas. */
+struct redis_witness directory_witness(const struct lease_directory *directory);

@@ -150,6 +150,7 @@ static bool start(struct daemon *daemon, struct error *error)
     }
     daemon->directory = (struct lease_directory){leases_site(parts->leases), daemon->plain};
     parts->directory = &daemon->directory;
+    redis_set_witness(daemon->durable, directory_witness(parts->directory));
     parts->counters = counters_open(&(struct counters_options){
         .store = {store_key(settings->namespace, &daemon->arena), daemon->plain, daemon->durable},
         .rules = parts->kinds->rules,

@@ -1,7 +1,9 @@
 #include "redis/durable.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <event2/event.h>
 
@@ -9,6 +11,7 @@
 #include "base/memory.h"
 #include "observe/log.h"
 #include "redis/durability.h"
+#include "redis/reply.h"
 
 enum {
     MAX_BATCH = 1024,
@@ -22,6 +25,7 @@ enum {
 
 struct durable {
     const struct access *access;
+    const struct redis_witness *witness; /* NULL once it has answered */
     struct operation_queue *waiting;
     void (*send)(struct operation *operation);
     struct event *wake, *tick;
@@ -57,6 +61,22 @@ static void forget_replicas(struct durable *durable)
     durable->replicas = 0;
     durable->short_since_ms = 0;
     durable->forgiving = false;
+}
+
+/* Takes a recent sighting for its own. INFO comes next, and tells whether it was of this server. */
+static void on_witness(redisReply *reply, const struct error *error, void *context)
+{
+    struct durable *durable = context;
+    if (error) {
+        return;
+    }
+    durable->witness = NULL;
+    int64_t age_ms = MAX(reply_integer(reply, 1), 0);
+    if (reply_size(reply) > 0 && age_ms < PATIENCE_MS) {
+        durable->replicas = (int)reply_integer(reply, 0);
+        durable->seen_ms = clock_boot_ms() - age_ms;
+        snprintf(durable->run_id, sizeof durable->run_id, "%s", reply_string(reply, 2));
+    }
 }
 
 /* A server that was already running when another was last seen is a promoted replica, and owes
@@ -180,8 +200,10 @@ static void send_batch(struct durable *durable)
 static void on_surveyed(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
-    if (!error && !asked_too_few(durable, reply) && !settle(durable, reply) &&
-        clock_boot_ms() - durable->short_since_ms >= PATIENCE_MS) {
+    if (!error && asked_too_few(durable, reply)) {
+        durable->survey_at_ms = 0;
+    } else if (!error && !settle(durable, reply) &&
+               clock_boot_ms() - durable->short_since_ms >= PATIENCE_MS) {
         durable->forgiving = true;
         link_retire(durable->link, "replicas have been missing for a minute");
     }
@@ -272,11 +294,13 @@ static void on_wake(evutil_socket_t fd, short events, void *context)
     }
 }
 
-struct durable *durable_create(const struct access *access, struct operation_queue *waiting,
+struct durable *durable_create(const struct access *access, const struct redis_witness *witness,
+                               struct operation_queue *waiting,
                                void (*send)(struct operation *operation))
 {
     struct durable *durable = memory_zeroed(sizeof *durable);
     durable->access = access;
+    durable->witness = witness;
     durable->waiting = waiting;
     durable->send = send;
     durable->wake = memory_required(evtimer_new(access->base, on_wake, durable));
@@ -309,6 +333,11 @@ void durable_attach(struct durable *durable, struct link *link)
         forget_replicas(durable);
     }
     durable->address = *link_address(link);
+    const struct redis_witness *witness = durable->witness;
+    if (witness && witness->source) {
+        link_send(link, RESP_WORDS("EVAL", witness->source, "1", witness->key), on_witness,
+                  durable);
+    }
     link_send(link, RESP_WORDS("INFO", "server"), on_server_info, durable);
 }
 

@@ -13,7 +13,8 @@
 struct durable;
 
 /* It takes scripts from `waiting`, and gives each to `send` or fails it. */
-struct durable *durable_create(const struct access *access, struct operation_queue *waiting,
+struct durable *durable_create(const struct access *access, const struct redis_witness *witness,
+                               struct operation_queue *waiting,
                                void (*send)(struct operation *operation));
 
 /* After the link has ended. Takes NULL. */

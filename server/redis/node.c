@@ -278,7 +278,7 @@ struct node *node_open(const struct access *access, struct operations *operation
     node->redial = memory_required(evtimer_new(access->base, on_redial, node));
     node->poll = memory_required(event_new(access->base, -1, EV_PERSIST, on_poll, node));
     if (durable) {
-        node->durable = durable_create(access, &node->waiting, send_script);
+        node->durable = durable_create(access, &operations->witness, &node->waiting, send_script);
     }
     if (endpoint) {
         node->endpoint = *endpoint;

@@ -26,6 +26,7 @@ TAILQ_HEAD(operation_queue, operation);
 struct operations {
     struct event_base *base;
     const char *label;
+    struct redis_witness witness; /* zeroed if there is none */
     LIST_HEAD(, operation) all;
     size_t held_bytes;
     struct {

@@ -103,6 +103,11 @@ bool redis_is_cluster(const struct redis *redis)
     return redis->access.url.topology == REDIS_CLUSTER;
 }
 
+void redis_set_witness(struct redis *redis, struct redis_witness witness)
+{
+    redis->operations.witness = witness;
+}
+
 bool redis_has_sentinels(const struct redis *redis)
 {
     return redis->access.url.topology == REDIS_SENTINEL;

@@ -58,6 +58,24 @@ def second_address(lab, port):
     return lab.own(Redis("127.0.0.2", port))
 
 
+def test_a_new_daemon_on_an_old_primary_waits_for_the_replica_that_it_never_saw(lab):
+    servers = Replicated(lab, durable=True)
+    old = servers.primary()
+    first = lab.daemon(servers)
+    first.nng.call("Counters.Create", name="orders", uncached=True)
+    first.kill()
+    new = servers.fail_over(kill=False)
+    wait_for(lambda: old.client.info("replication")["connected_slaves"] == 0, "the replica to go")
+
+    stray, moved = lab.daemon(old, wait=False), lab.daemon(new, wait=False)
+    stray.wait_for_log("lease acquired")
+    assert wait_for(lambda: moved.nng.ids("orders"), "a number", 20, (RpcError, OSError)) == ["1"]
+    with refused("UNAVAILABLE"):
+        stray.nng.ids("orders")
+    with refused("UNAVAILABLE", "0 of Redis's 1 replicas"):
+        begin(stray)
+
+
 def test_a_primary_turned_replica_with_connections_open_is_left(lab):
     servers = Replicated(lab, durable=True)
     firnd = lab.daemon(servers, BUCKET)
