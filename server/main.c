@@ -26,14 +26,14 @@ static void prepare_process(void)
 static bool serve(struct settings *settings, const struct kinds *kinds, struct error *error)
 {
     if (!settings->dev) {
-        return daemon_serve(settings, kinds, error);
+        return daemon_serve(settings, kinds, NULL, error);
     }
     struct private_redis *redis = private_redis_start(settings->data_dir, error);
     if (!redis) {
         return false;
     }
     settings->redis.url = private_redis_url(redis);
-    bool served = daemon_serve(settings, kinds, error);
+    bool served = daemon_serve(settings, kinds, redis, error);
     private_redis_stop(redis);
     return served;
 }

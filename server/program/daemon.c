@@ -24,10 +24,11 @@ enum {
 
 static const struct transport_type *const transports[] = {&nng_transport, &http_transport,
                                                           &grpc_transport};
-static const int signals[] = {SIGTERM, SIGINT, SIGHUP};
+static const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGCHLD};
 
 struct daemon {
     struct features features;
+    struct private_redis *private_redis;
     struct redis *plain, *durable;
     struct lease_directory directory;
     struct arena arena;
@@ -38,7 +39,8 @@ struct daemon {
     struct event *drain_timer;
     bool draining;
     struct loop_task refusal_task;
-    struct error refusal;
+    struct error refusal; /* the lease thread's, until it has posted the task */
+    struct error failure; /* why the daemon stops unasked */
 };
 
 static void report_reload(const char *what, bool ok, const struct error *error)
@@ -93,12 +95,22 @@ static void drain(struct daemon *daemon, int64_t drain_ms)
     daemon->draining = true;
 }
 
+static void keep_private_redis(struct daemon *daemon)
+{
+    if (daemon->private_redis && !daemon->draining &&
+        !private_redis_revive(daemon->private_redis, &daemon->failure)) {
+        drain(daemon, 0);
+    }
+}
+
 static void on_signal(evutil_socket_t number, short events, void *context)
 {
     (void)events;
     struct daemon *daemon = context;
     if (number == SIGHUP) {
         reload(daemon);
+    } else if (number == SIGCHLD) {
+        keep_private_redis(daemon);
     } else {
         drain(daemon, daemon->features.settings->drain_ms);
     }
@@ -106,7 +118,9 @@ static void on_signal(evutil_socket_t number, short events, void *context)
 
 static void stop_at_once(void *context)
 {
-    drain(context, 0);
+    struct daemon *daemon = context;
+    daemon->failure = daemon->refusal;
+    drain(daemon, 0);
 }
 
 static void on_refused(const struct error *why, void *context)
@@ -213,7 +227,7 @@ static void stop(struct daemon *daemon)
     }
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         event_free(daemon->signals[i]);
-        signal(signals[i], SIG_IGN);
+        signal(signals[i], signals[i] == SIGCHLD ? SIG_DFL : SIG_IGN);
     }
     event_free(daemon->drain_timer);
     loop_destroy(parts->loop);
@@ -221,14 +235,16 @@ static void stop(struct daemon *daemon)
     alarm(0);
 }
 
-bool daemon_serve(const struct settings *settings, const struct kinds *kinds, struct error *error)
+bool daemon_serve(const struct settings *settings, const struct kinds *kinds,
+                  struct private_redis *private_redis, struct error *error)
 {
-    struct daemon daemon = {.features = {
-                                .settings = settings,
-                                .kinds = kinds,
-                                .loop = loop_create(),
-                                .started_ms = clock_boot_ms(),
-                            }};
+    struct daemon daemon = {
+        .features = {.settings = settings,
+                     .kinds = kinds,
+                     .loop = loop_create(),
+                     .started_ms = clock_boot_ms()},
+        .private_redis = private_redis,
+    };
     bool started = start(&daemon, error);
     if (started) {
         log_info("started", LOG_TEXT("version", FIRN_VERSION),
@@ -236,8 +252,8 @@ bool daemon_serve(const struct settings *settings, const struct kinds *kinds, st
         loop_run(daemon.features.loop);
     }
     stop(&daemon);
-    if (daemon.refusal.status != STATUS_OK) {
-        *error = daemon.refusal;
+    if (daemon.failure.status != STATUS_OK) {
+        *error = daemon.failure;
         return false;
     }
     if (started) {

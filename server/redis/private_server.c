@@ -17,6 +17,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "observe/log.h"
 #include "wire/text.h"
 
 #define SOCKET_NAME "redis.sock"
@@ -33,6 +34,7 @@ enum {
 struct private_redis {
     int directory;
     pid_t pid; /* 0 when none is running */
+    const char *data_dir;
     char *url;
 };
 
@@ -56,22 +58,22 @@ static bool make_directories(const char *data_dir, struct error *error)
 }
 
 /* The server inherits the lock, so one that is still dying with its daemon is waited for. */
-static bool lock_directory(struct private_redis *server, const char *data_dir, struct error *error)
+static bool lock_directory(struct private_redis *server, struct error *error)
 {
-    server->directory = open(data_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    server->directory = open(server->data_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (server->directory < 0) {
-        return refuse(error, "open", data_dir);
+        return refuse(error, "open", server->data_dir);
     }
     int64_t deadline_ms = clock_boot_ms() + LOCK_PATIENCE_MS;
     while (flock(server->directory, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK) {
-            return refuse(error, "lock", data_dir);
+            return refuse(error, "lock", server->data_dir);
         }
         if (clock_boot_ms() > deadline_ms) {
             return error_set(error, STATUS_FAILED_PRECONDITION,
                              "the data directory is in use by another firnd; stop it, or choose "
                              "another --data-dir: %s",
-                             data_dir);
+                             server->data_dir);
         }
         usleep(POLL_US);
     }
@@ -79,9 +81,9 @@ static bool lock_directory(struct private_redis *server, const char *data_dir, s
 }
 
 /* A socket's path is limited to about 100 bytes. Any directory is that near through /proc. */
-static char *url_of(const struct private_redis *server, const char *data_dir)
+static char *url_of(const struct private_redis *server)
 {
-    char *path = realpath(data_dir, NULL);
+    char *path = realpath(server->data_dir, NULL);
     bool usable = path && !strpbrk(path, "%?") &&
                   strlen(path) + sizeof "/" SOCKET_NAME <= sizeof((struct sockaddr_un){0}.sun_path);
     char *url = usable ? memory_format("unix://%s/" SOCKET_NAME, path)
@@ -120,11 +122,11 @@ static _Noreturn void become_server(int directory, int log, pid_t parent)
     _exit(EXIT_NOT_FOUND);
 }
 
-static bool spawn(struct private_redis *server, const char *data_dir, struct error *error)
+static bool spawn(struct private_redis *server, struct error *error)
 {
     int log = openat(server->directory, LOG_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (log < 0) {
-        return refuse(error, "write in", data_dir);
+        return refuse(error, "write in", server->data_dir);
     }
     pid_t parent = getpid(), child = fork();
     if (child == 0) {
@@ -162,8 +164,7 @@ static bool answers(const struct private_redis *server)
     return loaded;
 }
 
-static bool explain_exit(const struct private_redis *server, int status, const char *data_dir,
-                         struct error *error)
+static bool explain_exit(const struct private_redis *server, int status, struct error *error)
 {
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NOT_FOUND) {
         return error_set(error, STATUS_FAILED_PRECONDITION,
@@ -182,21 +183,22 @@ static bool explain_exit(const struct private_redis *server, int status, const c
         fclose(log);
     }
     return error_set(error, STATUS_FAILED_PRECONDITION,
-                     "redis-server did not start (%s); see %s/" LOG_NAME, last_line, data_dir);
+                     "redis-server did not start (%s); see %s/" LOG_NAME, last_line,
+                     server->data_dir);
 }
 
-static bool await_answer(struct private_redis *server, const char *data_dir, struct error *error)
+static bool await_answer(struct private_redis *server, struct error *error)
 {
     int64_t deadline_ms = clock_boot_ms() + START_PATIENCE_MS;
     while (!answers(server)) {
         int status = 0;
         if (has_ended(server, &status)) {
-            return explain_exit(server, status, data_dir, error);
+            return explain_exit(server, status, error);
         }
         if (clock_boot_ms() > deadline_ms) {
             return error_set(error, STATUS_UNAVAILABLE,
                              "redis-server did not answer within %d s; see %s/" LOG_NAME,
-                             START_PATIENCE_MS / 1000, data_dir);
+                             START_PATIENCE_MS / 1000, server->data_dir);
         }
         usleep(POLL_US);
     }
@@ -207,14 +209,24 @@ struct private_redis *private_redis_start(const char *data_dir, struct error *er
 {
     struct private_redis *server = memory_zeroed(sizeof *server);
     server->directory = -1;
-    if (make_directories(data_dir, error) && lock_directory(server, data_dir, error)) {
-        server->url = url_of(server, data_dir);
-        if (spawn(server, data_dir, error) && await_answer(server, data_dir, error)) {
+    server->data_dir = data_dir;
+    if (make_directories(data_dir, error) && lock_directory(server, error)) {
+        server->url = url_of(server);
+        if (spawn(server, error) && await_answer(server, error)) {
             return server;
         }
     }
     private_redis_stop(server);
     return NULL;
+}
+
+bool private_redis_revive(struct private_redis *server, struct error *error)
+{
+    if (!has_ended(server, NULL)) {
+        return true;
+    }
+    log_warning("the private Redis has ended; starting it again");
+    return spawn(server, error) && await_answer(server, error);
 }
 
 const char *private_redis_url(const struct private_redis *server)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import holds_for, wait_for
+from harness import RpcError, holds_for, wait_for
 
 
 def start(lab, data_dir, settings=None, **options):
@@ -43,6 +43,21 @@ def test_data_outlives_kill_9_and_the_server_does_not(lab, name):
     assert begin(firnd) == "in_progress"
     assert firnd.stop() == 0
     assert not is_alive(second)
+
+
+def test_a_server_that_dies_is_started_again_or_ends_the_daemon(lab):
+    data = lab.path("data")
+    firnd = start(lab, data)
+    first = private_redis(firnd)
+    assert begin(firnd) == "acquired"
+    os.kill(first, signal.SIGKILL)
+    firnd.wait_for_log("starting it again")
+    assert wait_for(lambda: begin(firnd), "Redis", ignoring=RpcError) == "in_progress"
+
+    (data / "appendonlydir" / "appendonly.aof.manifest").write_text("nonsense\n")
+    os.kill(private_redis(firnd), signal.SIGKILL)
+    assert firnd.wait() == 1
+    assert "redis-server did not start" in firnd.log
 
 
 def test_it_opens_no_port_and_is_private_to_its_user(lab):
