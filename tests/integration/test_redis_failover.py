@@ -193,7 +193,8 @@ def test_keys_go_straight_to_their_shards(lab):
     assert {begin(firnd, f"{{{i}}}订单-{i}") for i in range(100)} == {"acquired"}
     for server in cluster.servers:
         assert server.client.dbsize() > 20
-        assert "errorstat_MOVED" not in server.client.info("errorstats")
+        # A new connection asks each shard once for the lease hash's record of replicas.
+        assert server.client.info("errorstats").get("errorstat_MOVED") in (None, "count=1")
 
 
 @pytest.mark.parametrize("acl", ["+@all", "-@dangerous"])
