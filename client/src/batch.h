@@ -38,7 +38,7 @@ struct order {
     int64_t deadline_ms;
 };
 
-firn_status batch_fetch(struct router *router, const struct order *order, struct batch **batch);
+firn_status batch_fetch(struct router *router, const struct order *order, struct batch **fetched);
 
 /* Takes up to `most` IDs, and at least one. Texts are copied to the `size` bytes at `texts`, which
  * must hold one of any width. */

@@ -73,7 +73,7 @@ static bool runs_low(struct stock *stock, int64_t now_ms)
            stock->count < stock_target(stock, now_ms);
 }
 
-static void *prefetch(void *cache);
+static void *prefetch(void *argument);
 
 static void prefetch_if_low(struct cache *cache, struct stock *stock, int64_t now_ms)
 {

@@ -33,15 +33,8 @@ static struct instance *new_instance(firn_client *client)
     return instance;
 }
 
-firn_status client_instance(firn_client *client, struct instance **instance)
+firn_status client_renew_instance(firn_client *client, struct instance **instance)
 {
-    if (!client) {
-        return FAIL(FIRN_INVALID_ARGUMENT, "the client is NULL: did firn_open fail?");
-    }
-    *instance = client->instance;
-    if (*instance && (*instance)->epoch == fork_epoch) {
-        return FIRN_OK;
-    }
     struct instance *fresh = new_instance(client);
     if (!fresh) {
         return FAIL_NO_MEMORY();
@@ -61,21 +54,21 @@ firn_status client_call(firn_client *client, struct exchange *exchange)
     return status ? status : exchange_run(instance->router, exchange);
 }
 
-firn_status firn_open(firn_client **opened, const char *servers, const firn_options *options)
+firn_status firn_open(firn_client **client, const char *servers, const firn_options *options)
 {
-    *opened = NULL;
-    firn_client *client = fork_is_watched() ? calloc(1, sizeof *client) : NULL;
-    if (!client) {
+    *client = NULL;
+    firn_client *opened = fork_is_watched() ? calloc(1, sizeof *opened) : NULL;
+    if (!opened) {
         return FAIL_NO_MEMORY();
     }
-    client->serial = fork_next_serial();
-    client->tag = client->serial;
-    firn_status status = settings_load(&client->settings, servers, options);
+    opened->serial = fork_next_serial();
+    opened->tag = opened->serial;
+    firn_status status = settings_load(&opened->settings, servers, options);
     if (status) {
-        firn_close(client);
+        firn_close(opened);
         return status;
     }
-    *opened = client;
+    *client = opened;
     return FIRN_OK;
 }
 

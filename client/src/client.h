@@ -3,7 +3,9 @@
 
 #include "cache.h"
 #include "exchange.h"
+#include "failure.h"
 #include "firn.h"
+#include "fork.h"
 #include "settings.h"
 
 /* The part that belongs to one process. A forked child makes its own, and never touches what it
@@ -21,8 +23,19 @@ struct firn_client {
     struct settings settings;
 };
 
+/* Replaces *instance, which is NULL or inherited, unless another thread is quicker. */
+firn_status client_renew_instance(firn_client *client, struct instance **instance);
+
 /* Any thread. `client` may be NULL, which is an error. */
-firn_status client_instance(firn_client *client, struct instance **instance);
+static inline firn_status client_instance(firn_client *client, struct instance **instance)
+{
+    if (!client) {
+        return FAIL(FIRN_INVALID_ARGUMENT, "the client is NULL: did firn_open fail?");
+    }
+    *instance = client->instance;
+    bool is_ours = *instance && (*instance)->epoch == fork_epoch;
+    return is_ours ? FIRN_OK : client_renew_instance(client, instance);
+}
 
 /* exchange_run with this client's daemons. */
 firn_status client_call(firn_client *client, struct exchange *exchange);

@@ -7,7 +7,7 @@
 #include "fork.h"
 
 enum {
-    LANES = 4 /* more clients than this in one thread share lanes, and are slower */
+    RANGES = 4 /* more clients than this in one thread take turns, and are slower */
 };
 
 struct range {
@@ -18,11 +18,27 @@ struct range {
 
 /* This model saves a call, but puts all of the library's thread-local data in the small space that
  * the loader keeps for dlopen. Anything larger than these belongs on the heap. */
-static _Thread_local struct range ranges[LANES] __attribute__((tls_model("initial-exec")));
+static _Thread_local struct range ranges[RANGES] __attribute__((tls_model("initial-exec")));
 
 static inline bool is_current(const struct range *range, const firn_client *client)
 {
     return range->mark == atomic_load_explicit(&client->tag, memory_order_relaxed) + fork_epoch;
+}
+
+/* Makes the client's range the first, where firn_next looks. Without one it gets an empty one, in
+ * place of the least recently used. */
+static struct range *bring_forward(const firn_client *client)
+{
+    size_t at = 0;
+    while (at + 1 < RANGES && !is_current(&ranges[at], client)) {
+        at++;
+    }
+    struct range found = is_current(&ranges[at], client) ? ranges[at] : (struct range){0};
+    for (; at > 0; at--) {
+        ranges[at] = ranges[at - 1];
+    }
+    ranges[0] = found;
+    return &ranges[0];
 }
 
 firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
@@ -32,10 +48,7 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
     if (status) {
         return status;
     }
-    struct range *range = &ranges[client->serial % LANES];
-    if (!is_current(range, client)) {
-        *range = (struct range){0};
-    }
+    struct range *range = bring_forward(client);
     struct draw draw = {.kind = BATCH_NUMBERS, .taken = &range->taken};
     while (!status) {
         uint64_t first = range->next, at_hand = MIN(range->end - first, count);
@@ -62,12 +75,10 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
 
 firn_status firn_next(firn_client *client, int64_t *id)
 {
-    if (__builtin_expect(client != NULL, true)) {
-        struct range *range = &ranges[client->serial % LANES];
-        if (__builtin_expect(is_current(range, client) && range->next < range->end, true)) {
-            *id = (int64_t)range->next++;
-            return FIRN_OK;
-        }
+    struct range *range = &ranges[0];
+    if (__builtin_expect(client && is_current(range, client) && range->next < range->end, true)) {
+        *id = (int64_t)range->next++;
+        return FIRN_OK;
     }
     return firn_next_many(client, id, 1);
 }
