@@ -1,4 +1,5 @@
 -- Creates a counter, or finds that the same one is there.
+-- luacheck: read globals OWN_ARGS hash load save describe
 local name, definition = ARGV[OWN_ARGS], ARGV[OWN_ARGS + 1]
 local max_counters = tonumber(ARGV[OWN_ARGS + 2])
 

@@ -4,6 +4,7 @@
 -- A script answers {"ok", counter...} or {reason}. A counter is
 -- {name, created, start, step, restart, uncached, template, next, floor, first, count}, where the
 -- last two are the numbers that this call took.
+-- luacheck: ignore 211/OWN_ARGS 211/load 211/save 211/skip_past 211/describe
 local LIMIT = 2 ^ 53 - 1 -- Lua's numbers are doubles
 local KEPT_PERIODS = 4
 
@@ -33,7 +34,8 @@ local function load(name)
   end
   if not counter.state then
     -- A period older than all that are kept may have been counted in, so it cannot start again.
-    counter.forgotten = #counter.states >= KEPT_PERIODS and current < counter.states[KEPT_PERIODS].period
+    counter.forgotten = #counter.states >= KEPT_PERIODS
+      and current < counter.states[KEPT_PERIODS].period
     counter.state = { period = current, next = counter.start, floor = -1 }
     counter.states[#counter.states + 1] = counter.state
   end
@@ -56,7 +58,8 @@ end
 local function skip_past(counter, floor)
   local state = counter.state
   if state.next <= floor then
-    state.next = math.min(floor - math.fmod(floor - state.next, counter.step) + counter.step, LIMIT + 1)
+    local above = floor - math.fmod(floor - state.next, counter.step) + counter.step
+    state.next = math.min(above, LIMIT + 1)
   end
 end
 

@@ -1,4 +1,5 @@
 -- Reads the named counter, or all of them if there is no name.
+-- luacheck: read globals OWN_ARGS hash load describe
 if ARGV[OWN_ARGS] then
   local counter = load(ARGV[OWN_ARGS])
   return counter and { "ok", describe(counter) } or { "missing" }

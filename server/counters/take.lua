@@ -1,4 +1,5 @@
 -- Takes from `least` to `most` numbers of the counter that the caller knows by `created`.
+-- luacheck: read globals OWN_ARGS LIMIT load save skip_past describe
 local counter, created = load(ARGV[OWN_ARGS]), tonumber(ARGV[OWN_ARGS + 1])
 local least, most = tonumber(ARGV[OWN_ARGS + 2]), tonumber(ARGV[OWN_ARGS + 3])
 local highest_seen = tonumber(ARGV[OWN_ARGS + 4])

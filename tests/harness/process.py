@@ -20,7 +20,9 @@ _starter = ThreadPoolExecutor(1)
 def environment(extra=None):
     """Ours, without the FIRN_* variables, which are settings to the programs under test."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("FIRN_")}
-    inherited["TSAN_OPTIONS"] = f"suppressions='{Path(__file__).with_name('tsan.supp')}'"
+    inherited[
+        "TSAN_OPTIONS"
+    ] = f"atexit_sleep_ms=0 suppressions='{Path(__file__).with_name('tsan.supp')}'"
     return inherited | {k: str(v) for k, v in (extra or {}).items()}
 
 
