@@ -130,7 +130,8 @@ static bool parse_endpoint(struct redis_endpoint *endpoint, struct text text, in
     const char *end = memchr(text.data, bracketed ? ']' : ':', text.size);
     struct text host = cut_at(&text, end);
     bool has_port = bracketed ? skip_prefix(&text, ":") : end != NULL;
-    if (!is_host(host, bracketed ? ":.%" : ".-_") || (bracketed && !end) ||
+    bool is_ipv6 = end && memchr(host.data, ':', host.size);
+    if (!is_host(host, bracketed ? ":.%" : ".-_") || (bracketed && !is_ipv6) ||
         (!has_port && text.size > 0) || memchr(text.data, ':', text.size)) {
         return refuse(error, "a host must be a name, an IPv4 address or an [IPv6] address");
     }

@@ -93,6 +93,7 @@ static void TEST(names_the_fault_and_never_the_secret)
         {"redis://", "a host must be"},
         {"redis://:hunter2", "a host must be"},
         {"redis://::1", "[IPv6]"},
+        {"redis://[%1]", "[IPv6]"},
         {"redis://[::1", "[IPv6]"},
         {"redis://[::1]80", "[IPv6]"},
         {"redis://firn:hunter2", "port must be a number"},
