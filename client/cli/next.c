@@ -44,11 +44,24 @@ static inline char *open_item(struct output *output, char *end, bool is_first)
     return is_first ? stpcpy(end, "{\"ids\":[\"") : stpcpy(end, ",\"");
 }
 
+/* Neighbours differ only in their last eight digits, so the rest is written once and copied. */
 static void write_numbers(struct output *output, size_t count, bool is_first)
 {
-    char *end = output->bytes, closer = output->json ? '"' : '\n';
+    const uint64_t eight_digits = 100000000;
+    char *end = output->bytes, closer = output->json ? '"' : '\n', head[16] = "";
+    uint64_t base = 0;
+    size_t head_size = 0;
     for (size_t i = 0; i < count; i++) {
-        end = decimal_write_signed(open_item(output, end, is_first && i == 0), portion.numbers[i]);
+        uint64_t id = (uint64_t)portion.numbers[i];
+        if (id - base >= eight_digits) {
+            base = id - id % eight_digits;
+            head_size = base ? decimal_width(id / eight_digits) : 0;
+            decimal_write(head, id / eight_digits, head_size);
+        }
+        end = open_item(output, end, is_first && i == 0);
+        memcpy(end, head, sizeof head);
+        end = base ? decimal_write(end + head_size, id - base, 8)
+                   : decimal_write_signed(end, (int64_t)id);
         *end++ = closer;
     }
     flush(output, end);

@@ -30,9 +30,10 @@ def start(daemon, *args, **options):
 def test_next_prints_exactly_the_count(shared):
     assert re.fullmatch(r"\d{19}\n", shared.cli("next").stdout)
     assert shared.cli("next", "-n", 0).stdout == ""
+    (before,) = shared.nng.snowflakes()
     ids = [int(line) for line in shared.cli("next", " Snowflake", "-n", "100_001").stdout.split()]
     assert len(ids) == 100001
-    assert_increasing(ids)
+    assert_increasing([before, *ids, *shared.nng.snowflakes()])
     for kind in ("time", "business", "uuid7", "uuid4"):
         ids = shared.cli("next", kind, "--count=20000", "--user", "张伟").stdout.splitlines()
         assert len(ids) == 20000
