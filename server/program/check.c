@@ -1,15 +1,19 @@
 #include "program/check.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/auth.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "issue/draw.h"
 #include "lease/directory.h"
 #include "lease/leases.h"
 #include "redis/probe.h"
 #include "retries/retries.h"
+#include "transport/listener.h"
+#include "transport/tls.h"
 
 static void print_layout(const struct layout *layout)
 {
@@ -47,6 +51,42 @@ static void print_sample(const struct kind *kind, const struct layout *layout)
     arena_release(&arena);
 }
 
+/* Takes [SCHEME://]HOST:PORT, or NULL. It binds nothing, as a running daemon may hold the port. */
+static bool check_exposure(const struct features *features, const char *address,
+                           struct error *error)
+{
+    if (!address || strncmp(address, "ipc://", strlen("ipc://")) == 0) {
+        return true;
+    }
+    const char *scheme_end = strstr(address, "://");
+    const char *start = scheme_end ? scheme_end + strlen("://") : address;
+    const char *colon = strrchr(start, ':');
+    char *host =
+        memory_format("%.*s", (int)(colon ? (size_t)(colon - start) : strlen(start)), start);
+    bool allowed = listener_check_exposure(features, host, error);
+    free(host);
+    return allowed || error_wrap(error, "%s", address);
+}
+
+static bool check_listeners(const struct features *features, struct error *error)
+{
+    const struct settings *settings = features->settings;
+    bool ok = check_exposure(features, settings->http, error) &&
+              check_exposure(features, settings->grpc, error);
+    for (size_t i = 0; ok && i < settings->listen.count; i++) {
+        ok = check_exposure(features, settings->listen.items[i], error);
+    }
+    if (!ok || !settings->tls.cert_file) {
+        return ok;
+    }
+    struct tls *tls = tls_open(&settings->tls, "h2", error);
+    if (!tls) {
+        return false;
+    }
+    tls_close(tls);
+    return true;
+}
+
 /* These read their files and check their settings as they open, and touch no Redis. */
 static bool check_parts(const struct settings *settings, const struct layout *layout,
                         struct error *error)
@@ -55,7 +95,12 @@ static bool check_parts(const struct settings *settings, const struct layout *la
     if (!auth) {
         return false;
     }
+    bool may_listen =
+        check_listeners(&(struct features){.settings = settings, .auth = auth}, error);
     auth_close(auth);
+    if (!may_listen) {
+        return false;
+    }
     struct retries *retries = retries_open(settings, NULL, NULL, error);
     retries_close(retries);
     return retries && leases_check_settings(settings, layout, error);

@@ -49,6 +49,18 @@ def test_settings_are_compared_with_the_namespace_and_leave_it_as_it_was(lab):
     assert redis.client.hgetall("firn:{check}") == stored
 
 
+def test_listeners_that_could_not_start_are_refused(lab, certificates):
+    url = lab.redis().url
+    for exposed in ({"http": "0.0.0.0:1"}, {"grpc": "[::]:1"}, {"listen": "tcp://*:1"}):
+        assert "other hosts can reach" in refusal(url, exposed)
+        check(url, exposed | {"auth.anonymous": "true"})
+    check(url, {"listen": f"ipc://{lab.path('socket')},tcp://[::1]:1", "http": "off"})
+
+    cert, key = certificates.server
+    check(url, {"tls.cert_file": cert, "tls.key_file": key})
+    assert "missing" in refusal(url, {"tls.cert_file": cert, "tls.key_file": lab.path("missing")})
+
+
 def test_a_stock_server_serves_ids_and_is_told_what_to_set(lab):
     output = check(lab.redis().url)
     assert "IDs and token buckets will work" in output and "will be refused" in output
