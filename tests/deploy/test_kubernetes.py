@@ -155,5 +155,7 @@ def test_a_primary_that_comes_back_empty_does_not_empty_its_replicas(lab):
     for container in pods[0].containers.values():
         container.process.start()
     wait_for(lambda: ask(pods[0], "role").startswith("slave"), "a failover", 90, interval=1)
+    pods[0].wait_ready()
+    wait_for(lambda: knows_everyone(pods[0]), "the new Sentinel to catch up", 60, interval=1)
     show = partial(firn, kubelet, "counter", "show", "orders")
     assert "start: 7" in wait_for(show, "the counter", 30, AssertionError, interval=1).stdout

@@ -7,7 +7,7 @@ resources:
   - disruption-budget.yaml
 configMapGenerator:
   - name: firn-redis
-    files: [start-redis.sh, start-sentinel.sh]
+    files: [start.sh]
 patches:
   - path: redis.yaml
   - path: firnd.yaml

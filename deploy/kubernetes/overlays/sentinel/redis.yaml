@@ -26,13 +26,13 @@ spec:
               app.kubernetes.io/name: firn-redis
       containers:
         - name: redis
-          command: [sh, /scripts/start-redis.sh]
+          command: [sh, /scripts/start.sh, redis]
           volumeMounts:
             - name: scripts
               mountPath: /scripts
         - name: sentinel
           image: redis:8
-          command: [sh, /scripts/start-sentinel.sh]
+          command: [sh, /scripts/start.sh, sentinel]
           env:
             - name: REDISCLI_AUTH
               valueFrom:
