@@ -14,6 +14,8 @@ enum {
     BUCKETS = 256,
     SWEEP_INTERVAL_MS = 1000,
     PREFETCH_RETRY_MS = 50,
+    /* nng 1.5 can stop noticing lost connections after one is closed in mid-reply. */
+    CLOSE_GRACE_MS = 100,
     /* A thread keeps an eighth of what it took lately. */
     SPARE_DIVISOR = 8,
     MOST_SPARE = 1 << 14
@@ -34,7 +36,8 @@ struct cache {
     LIST_HEAD(stocks, stock) buckets[BUCKETS];
     size_t stock_count;
     STAILQ_HEAD(, stock) low;
-    int64_t retire_ms; /* when the oldest numbers that threads hold expire */
+    struct stock *refilling; /* by the prefetcher */
+    int64_t retire_ms;       /* when the oldest numbers that threads hold expire */
     struct worker prefetcher, sweeper;
     bool closing;
 };
@@ -111,7 +114,9 @@ static void *prefetch(void *argument)
             continue;
         }
         STAILQ_REMOVE_HEAD(&cache->low, next_low);
+        cache->refilling = stock;
         refill(cache, stock);
+        cache->refilling = NULL;
         stock->is_low = false;
         stock->users--;
         prefetch_if_low(cache, stock, thread_now_ms());
@@ -322,6 +327,10 @@ void cache_free(struct cache *cache)
     }
     pthread_mutex_lock(&cache->mutex);
     cache->closing = true;
+    int64_t until_ms = thread_now_ms() + CLOSE_GRACE_MS;
+    while (cache->refilling &&
+           thread_wait_until(&cache->refilling->fetched, &cache->mutex, until_ms)) {
+    }
     pthread_mutex_unlock(&cache->mutex);
     router_interrupt(cache->router);
     stop(&cache->prefetcher);

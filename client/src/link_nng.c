@@ -237,7 +237,9 @@ static void close_link(struct link *link, int64_t patience_ms)
 {
     struct nng_link *self = (struct nng_link *)link;
     pthread_t thread = self->thread;
-    nng_dialer_close(self->dialer); /* ends a dial that is still waiting */
+    if (!self->connected) {
+        nng_dialer_close(self->dialer); /* ends a dial that is still waiting */
+    }
     pthread_mutex_lock(&self->mutex);
     self->released = true;
     pthread_cond_broadcast(&self->changed);

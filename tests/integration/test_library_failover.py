@@ -142,6 +142,17 @@ def test_closing_does_not_wait_for_a_stuck_prefetch(shared, lab):
     assert client.answers("close")[0].milliseconds < 3000
 
 
+def test_clients_closed_amid_large_replies_leave_nothing_behind(shared, lab):
+    client = connect(lab, shared)
+    client.next()
+    before = client.driver.descriptors()
+    for _ in range(10):
+        client.text("uuid4", 50000)
+        client.call("close")
+        client.call("open", servers=shared.url, timeout_ms=20000)
+    wait_for(lambda: client.driver.descriptors() < before, "its connections to be closed")
+
+
 def test_the_client_leaves_a_lagging_daemon_for_one_that_is_not(lab):
     redis = lab.redis()
     proxies = [lab.proxy(redis), lab.proxy(redis)]
