@@ -1,7 +1,7 @@
 """Times every feature through every interface, briefly, and ranks the gaps.
 
 A case's gap is its time for a request over the best that any transport took for the same work.
-`growth` is its time for an item over the best at a smaller size, so above 1 is worse than linear.
+`growth` is its time for an item over the best with a smaller batch or fewer connections.
 """
 
 import subprocess
@@ -147,7 +147,7 @@ def _survey(stage, security, patterns):
         for case in _cases(feature, security)
         if any(fnmatch(case.name, pattern) for pattern in patterns)
     ]
-    if chosen:
+    if any(case.size > 1000 for _, case in chosen):
         # It takes the slots that the largest batches need, and holds them through the survey.
         drivers.library(daemon, "next", 8)
     for feature, case in chosen:
@@ -162,23 +162,29 @@ def _survey(stage, security, patterns):
 
 
 def _gap(case, cases, start_seconds):
-    """The command is not blamed for starting a process, nor one connection for its round trips."""
+    """The command is not blamed for starting a process."""
+    connections = (case.connections,) if case.interface in TRANSPORTS else (1, CONNECTIONS)
     rivals = [
         other.seconds
         for other in cases
         if (other.feature, other.size) == (case.feature, case.size)
         and other.interface in TRANSPORTS
-        and (other.connections == 1 or case.connections > 1 or case.size > 1)
+        and other.connections in connections
     ]
     best = min(rivals, default=case.seconds)
     return case.seconds / (best + (start_seconds if case.interface == "cli" else 0))
 
 
 def _growth(case, cases):
-    def line(of):
-        return of.feature, of.interface, of.security, of.connections
-
-    smaller = [c.seconds / c.size for c in cases if line(c) == line(case) and c.size < case.size]
+    smaller = [
+        other.seconds / other.size
+        for other in cases
+        if (other.feature, other.interface, other.security)
+        == (case.feature, case.interface, case.security)
+        and other is not case
+        and other.size <= case.size
+        and other.connections <= case.connections
+    ]
     return f"{case.seconds / case.size / min(smaller):.2f}" if smaller else ""
 
 
