@@ -1,5 +1,6 @@
 #include "program/daemon.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ enum {
     IDLE_CHECK_MS = 5,
     FLUSH_MS = 20, /* for the last replies to leave */
     CLOSE_SECONDS = 10,
+    TRIM_INTERVAL_MS = 10000,
 };
 
 static const struct transport_type *const transports[] = {&nng_transport, &http_transport,
@@ -36,7 +38,7 @@ struct daemon {
     void *servers[COUNT_OF(transports)];
 
     struct event *signals[COUNT_OF(signals)];
-    struct event *drain_timer;
+    struct event *drain_timer, *trim_timer;
     bool draining;
     struct loop_task refusal_task;
     struct error refusal; /* the lease thread's, until it has posted the task */
@@ -131,10 +133,19 @@ static void on_refused(const struct error *why, void *context)
     loop_post(daemon->features.loop, &daemon->refusal_task);
 }
 
-static void watch_signals(struct daemon *daemon)
+static void on_trim(evutil_socket_t fd, short events, void *context)
+{
+    (void)fd, (void)events, (void)context;
+    malloc_trim(0);
+}
+
+static void add_events(struct daemon *daemon)
 {
     struct event_base *base = loop_base(daemon->features.loop);
     daemon->drain_timer = memory_required(evtimer_new(base, on_drained, daemon));
+    daemon->trim_timer = memory_required(event_new(base, -1, EV_PERSIST, on_trim, NULL));
+    struct timeval interval = clock_timeval(TRIM_INTERVAL_MS);
+    event_add(daemon->trim_timer, &interval);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         daemon->signals[i] = memory_required(evsignal_new(base, signals[i], on_signal, daemon));
         evsignal_add(daemon->signals[i], NULL);
@@ -158,7 +169,7 @@ static bool start(struct daemon *daemon, struct error *error)
 {
     struct features *parts = &daemon->features;
     const struct settings *settings = parts->settings;
-    watch_signals(daemon);
+    add_events(daemon);
     if (!open_fallible_parts(daemon, error)) {
         return false;
     }
@@ -230,6 +241,7 @@ static void stop(struct daemon *daemon)
         signal(signals[i], signals[i] == SIGCHLD ? SIG_DFL : SIG_IGN);
     }
     event_free(daemon->drain_timer);
+    event_free(daemon->trim_timer);
     loop_destroy(parts->loop);
     arena_release(&daemon->arena);
     alarm(0);
