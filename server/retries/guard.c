@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -13,6 +14,10 @@
 enum {
     MAX_RETRY_AFTER_MS = 1000,
     MAX_GROUP = 128, /* holds Redis up for about a millisecond */
+    /* A small request can ask for a large replay. So a group first gets little room for replays,
+     * and those that need more are deferred until the guard holds less than its limit. */
+    FIRST_ROOM_BYTES = 16 << 10,
+    MAX_HELD_BYTES = 4 << 20,
 };
 
 static const struct {
@@ -39,11 +44,15 @@ struct guard {
     struct replay_cache *cache;
     struct series *begins[VERDICT_ABANDONED + 1];
     struct series *hits, *misses, *cache_bytes;
+    STAILQ_HEAD(, group) deferred;
+    int64_t held_bytes; /* of the groups that Redis has yet to answer */
 };
 
 /* Operations that share one run of the script. Starting a script costs as much as an operation. */
 struct group {
     struct guard *guard;
+    STAILQ_ENTRY(group) in_deferred;
+    int64_t held_bytes; /* replays that it fetches, or that its call has taken from the cache */
     size_t count;
     struct guard_operation *operations[];
 };
@@ -78,11 +87,15 @@ static void conclude(struct guard *guard, struct guard_operation *operation,
     job->done(job, NULL);
 }
 
-static void take_answer(struct guard *guard, struct guard_operation *operation,
+/* Ends the operation, unless it is deferred. */
+static bool take_answer(struct guard *guard, struct guard_operation *operation,
                         const redisReply *reply, size_t index)
 {
     struct replay stored;
     enum guard_verdict verdict = guard_script_read(reply, index, operation, &stored);
+    if (verdict == VERDICT_DEFERRED) {
+        return false;
+    }
     if (verdict == VERDICT_REPLAY ||
         (verdict == VERDICT_COMPLETED && operation->action == GUARD_COMPLETE)) {
         /* Redis measured the time to live after we sent the script, in whole milliseconds. */
@@ -91,32 +104,59 @@ static void take_answer(struct guard *guard, struct guard_operation *operation,
         series_set(guard->cache_bytes, (double)replay_cache_bytes(guard->cache));
     }
     conclude(guard, operation, verdict, stored);
+    return true;
 }
 
-/* The group may be gone once its last operation has ended. */
-static void on_result(const struct redis_result *result, void *context)
-{
-    const struct group *group = context;
-    for (size_t i = 0, count = group->count; i < count; i++) {
-        if (result->reply) {
-            take_answer(group->guard, group->operations[i], result->reply, i);
-        } else {
-            tool_fail(&group->operations[i]->job, result->error);
-        }
-    }
-}
+static redis_done on_result;
 
-static void send_group(struct group *group)
+static void send_group(struct group *group, int64_t room_bytes)
 {
-    struct redis_request request = guard_script_request(group->operations, group->count);
+    struct redis_request request =
+        guard_script_request(group->operations, group->count, room_bytes);
     redis_eval(group->guard->tool.redis, &request, on_result, group);
 }
 
-/* Ends a begin if the cache holds its record. */
-static bool answer_from_cache(struct guard *guard, struct guard_operation *operation)
+static void send_deferred(struct guard *guard)
+{
+    while (guard->held_bytes < MAX_HELD_BYTES && !STAILQ_EMPTY(&guard->deferred)) {
+        struct group *group = STAILQ_FIRST(&guard->deferred);
+        STAILQ_REMOVE_HEAD(&guard->deferred, in_deferred);
+        guard->held_bytes += group->held_bytes;
+        send_group(group, group->held_bytes);
+    }
+}
+
+/* The group keeps its deferred operations. It may be gone once its last operation has ended. */
+static void on_result(const struct redis_result *result, void *context)
+{
+    struct group *group = context;
+    struct guard *guard = group->guard;
+    guard->held_bytes -= group->held_bytes;
+    group->held_bytes = 0;
+    size_t kept = 0;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        struct guard_operation *operation = group->operations[i];
+        if (!result->reply) {
+            tool_fail(&operation->job, result->error);
+        } else if (!take_answer(guard, operation, result->reply, i)) {
+            group->operations[kept++] = operation;
+            group->held_bytes += operation->answer.response_bytes;
+        }
+    }
+    if (kept > 0) {
+        group->count = kept;
+        STAILQ_INSERT_TAIL(&guard->deferred, group, in_deferred);
+    }
+    send_deferred(guard);
+}
+
+/* Ends a begin if the cache holds its record, and adds a replay's size to `*copied_bytes`. */
+static bool answer_from_cache(struct guard *guard, struct guard_operation *operation, bool may_copy,
+                              int64_t *copied_bytes)
 {
     struct replay stored;
-    bool found = replay_cache_get(guard->cache, operation->key, operation->sent_ms, &stored);
+    bool found =
+        may_copy && replay_cache_get(guard->cache, operation->key, operation->sent_ms, &stored);
     series_add(found ? guard->hits : guard->misses, 1);
     if (!found) {
         return false;
@@ -125,6 +165,7 @@ static bool answer_from_cache(struct guard *guard, struct guard_operation *opera
     bool matches = stored.fingerprint.size == fingerprint.size &&
                    memcmp(stored.fingerprint.data, fingerprint.data, fingerprint.size) == 0;
     bool fits = (int64_t)stored.response.size <= operation->max_replay_bytes;
+    *copied_bytes += matches && fits ? (int64_t)stored.response.size : 0;
     conclude(guard, operation,
              !matches ? VERDICT_CONFLICT
              : fits   ? VERDICT_REPLAY
@@ -167,7 +208,7 @@ static bool check(const struct guard *guard, struct guard_operation *operation,
            field_require(&operation->owner, "owner", LIMIT_OWNER_BYTES, error);
 }
 
-/* Makes the operation ready for the script, or ends it and returns false. */
+/* Checks the operation and names its key, or ends it and returns false. */
 static bool prepare(struct guard *guard, struct guard_operation *operation, int64_t now_ms)
 {
     struct job *job = &operation->job;
@@ -181,16 +222,14 @@ static bool prepare(struct guard *guard, struct guard_operation *operation, int6
     operation->key = tool_key(job, text_of(operation->scope), operation->request_id, false);
     operation->retention_ms = rules.retention_ms;
     operation->sent_ms = now_ms;
-    if (operation->action != GUARD_BEGIN) {
-        return true;
-    }
-    if (answer_from_cache(guard, operation)) {
-        return false;
-    }
-    if (operation->owner.size == 0) {
-        operation->owner = signer_nonce(job->arena);
-    }
     return true;
+}
+
+static struct group *group_create(struct guard *guard, struct arena *arena, size_t capacity)
+{
+    struct group *group = arena_zeroed(arena, sizeof *group + capacity * sizeof *group->operations);
+    group->guard = guard;
+    return group;
 }
 
 void guard_run(struct guard *guard, struct guard_operation *const *operations, size_t count)
@@ -199,25 +238,31 @@ void guard_run(struct guard *guard, struct guard_operation *const *operations, s
     size_t capacity = redis_is_cluster(guard->tool.redis) ? 1
                       : count < MAX_GROUP                 ? count
                                                           : MAX_GROUP;
-    int64_t now_ms = clock_boot_ms();
+    /* What a batch takes from the cache is held until Redis has answered the rest of it. */
+    bool may_copy = count == 1 || guard->held_bytes < MAX_HELD_BYTES;
+    int64_t now_ms = clock_boot_ms(), copied_bytes = 0;
     struct group *group = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!prepare(guard, operations[i], now_ms)) {
+        struct guard_operation *operation = operations[i];
+        bool begins = operation->action == GUARD_BEGIN;
+        if (!prepare(guard, operation, now_ms) ||
+            (begins && answer_from_cache(guard, operation, may_copy, &copied_bytes))) {
             continue;
         }
-        if (!group) {
-            group = arena_zeroed(operations[i]->job.arena,
-                                 sizeof *group + capacity * sizeof *group->operations);
-            group->guard = guard;
+        if (begins && operation->owner.size == 0) {
+            operation->owner = signer_nonce(operation->job.arena);
         }
-        group->operations[group->count++] = operations[i];
-        if (group->count == capacity) {
-            send_group(group);
+        if (group && group->count == capacity) {
+            send_group(group, FIRST_ROOM_BYTES);
             group = NULL;
         }
+        group = group ? group : group_create(guard, operation->job.arena, capacity);
+        group->operations[group->count++] = operation;
     }
     if (group) {
-        send_group(group);
+        group->held_bytes = copied_bytes;
+        guard->held_bytes += copied_bytes;
+        send_group(group, FIRST_ROOM_BYTES);
     }
 }
 
@@ -247,6 +292,7 @@ struct guard *guard_create(const struct settings *settings, struct redis *durabl
         .misses = metrics_series(METRIC_GUARD_CACHE, "miss"),
         .cache_bytes = metrics_series(METRIC_GUARD_CACHE_BYTES),
     };
+    STAILQ_INIT(&guard->deferred);
     tool_start(&guard->tool);
     for (size_t i = 0; i < COUNT_OF(guard->begins); i++) {
         guard->begins[i] = metrics_series(METRIC_GUARD_BEGINS, guard_verdict_names[i]);

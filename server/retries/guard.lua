@@ -9,7 +9,10 @@
 -- Each answer is {verdict, attempt, claim left, time to live, fingerprint, size, response}, or as
 -- much of its start as the verdict needs. Tables are slow to return, so the two usual answers are
 -- bare: 1 for a new request's begin, and the fingerprint for its complete.
-local call, max_replay_size = redis.call, ARGV[1]
+--
+-- ARGV[1] is the most that one replay may ever have. ARGV[2] is what this run's replays may have
+-- together: one that does not fit is "deferred", with its size, for the daemon to ask again.
+local call, max_replay_size, room = redis.call, ARGV[1], ARGV[2] + 0
 local VOID_MS = "60000"
 
 local function store(key, state, attempt, retention, owner, fingerprint, response, time_to_live)
@@ -54,8 +57,10 @@ local function operate(key, action, caller, retention, lifetime, subject)
       return { "conflict" }
     elseif state == "done" and size > max_replay_size + 0 then
       return { "too large" }
+    elseif state == "done" and size > room then
+      return { "deferred", 0, 0, 0, "", size }
     elseif state == "done" then
-      verdict, response = "replay", record:sub(response_at)
+      verdict, response, room = "replay", record:sub(response_at), room - size
     elseif is_void or holds then
       verdict, fingerprint = "acquired", subject
     elseif verdict == "abandoned" and action == "takeover" then
@@ -92,6 +97,6 @@ end
 
 local answers = {}
 for i, key in ipairs(KEYS) do
-  answers[i] = operate(key, unpack(ARGV, 5 * i - 3, 5 * i + 1))
+  answers[i] = operate(key, unpack(ARGV, 5 * i - 2, 5 * i + 2))
 end
 return answers

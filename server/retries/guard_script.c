@@ -27,6 +27,7 @@ const char *const guard_verdict_names[] = {
     [VERDICT_COMPLETED] = "completed",
     [VERDICT_ABORTED] = "aborted",
     [VERDICT_EXTENDED] = "extended",
+    [VERDICT_DEFERRED] = "deferred",
     [VERDICT_MISSING] = "missing",
     [VERDICT_NOT_OWNER] = "not owner",
     [VERDICT_WAS_ABORTED] = "was aborted",
@@ -41,15 +42,17 @@ static const char *const actions[] = {
     [GUARD_EXTEND] = "extend", [GUARD_INSPECT] = "inspect",
 };
 
-struct redis_request guard_script_request(struct guard_operation *const *operations, size_t count)
+struct redis_request guard_script_request(struct guard_operation *const *operations, size_t count,
+                                          int64_t room_bytes)
 {
     static const struct redis_script script = {RETRIES_GUARD_LUA};
     const struct job *job = &operations[0]->job;
-    struct words words = words_in(job->arena, count * WORDS_PER_OPERATION + 1);
+    struct words words = words_in(job->arena, count * WORDS_PER_OPERATION + 2);
     for (size_t i = 0; i < count; i++) {
         words_add_text(&words, operations[i]->key);
     }
     words_add_number(&words, operations[0]->max_replay_bytes);
+    words_add_number(&words, room_bytes);
     for (size_t i = 0; i < count; i++) {
         const struct guard_operation *operation = operations[i];
         bool begins = operation->action == GUARD_BEGIN;

@@ -17,6 +17,7 @@ enum guard_verdict {
     VERDICT_COMPLETED,
     VERDICT_ABORTED,
     VERDICT_EXTENDED,
+    VERDICT_DEFERRED, /* a replay that needs more room, and must be asked for again */
     VERDICT_MISSING,
     VERDICT_NOT_OWNER,
     VERDICT_WAS_ABORTED,
@@ -28,8 +29,10 @@ enum guard_verdict {
 
 extern const char *const guard_verdict_names[];
 
-/* One run for checked operations, in the arena and by the deadline of the first. */
-struct redis_request guard_script_request(struct guard_operation *const *operations, size_t count);
+/* One run for checked operations, in the arena and by the deadline of the first. Its replays
+ * take at most `room_bytes` together. */
+struct redis_request guard_script_request(struct guard_operation *const *operations, size_t count,
+                                          int64_t room_bytes);
 
 /* Fills in the numbers of operation `index`'s answer. Its text, `stored`, belongs to the reply. */
 enum guard_verdict guard_script_read(const redisReply *reply, size_t index,

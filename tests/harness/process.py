@@ -133,6 +133,10 @@ class Process:
     def memory_bytes(self):
         return int(self._stat()[21]) * os.sysconf("SC_PAGE_SIZE")
 
+    def peak_memory_bytes(self):
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
+
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.pid}/fd"))
 

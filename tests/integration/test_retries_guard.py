@@ -288,16 +288,6 @@ def test_a_batch_holds_from_none_to_a_thousand(tools, transport):
     assert len({r.begin.owner for r in results if r.begin.outcome == "acquired"}) == 1000
 
 
-def test_a_batch_of_large_replays_stays_within_one_reply(tools, payment):
-    payment.finish(bytes(LARGEST_RESPONSE))
-    begin = {"begin": payment.names | {"fingerprint": "pay 5"}}
-    for daemon in tools:
-        too_many = daemon.grpc.call("Requests.Batch", operations=[begin] * 13).results
-        assert all(r.status == 8 and "alone" in r.message for r in too_many)
-        results = daemon.grpc.call("Requests.Batch", operations=[begin] * 12).results
-        assert [len(r.begin.response) for r in results] == [LARGEST_RESPONSE] * 12
-
-
 def test_the_request_id_may_come_in_a_header(tools):
     id, body = fresh(), {"scope": "payments", "fingerprint": "f"}
 
