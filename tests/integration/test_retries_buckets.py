@@ -83,6 +83,13 @@ def test_a_request_id_is_charged_once(tools, client, key):
     assert take(client, "slow", key, request_id="other").outcome == "denied"
 
 
+def test_a_blank_request_id_gives_way_to_the_header(tools, key):
+    body = {"policy": "slow", "key": key, "request_id": " "}
+    for _ in range(2):
+        answer = tools[0].http.post("/v1/buckets/take", json=body, headers={"Idempotency-Key": "r"})
+        assert answer.json()["remaining"] == "9"
+
+
 @pytest.mark.parametrize("rate", [3, 1500, 1_000_000])
 def test_waiting_exactly_retry_after_is_enough(client, key, rate):
     adjust(client, key, capacity=rate, refill=rate, period_ms=1000)

@@ -16,7 +16,7 @@ struct job jobs_for(struct call *call, void (*done)(struct job *job, const struc
 /* Idempotency-Key is specified as a quoted string, and is as often sent bare. */
 struct text jobs_request_id(const struct call *call, const char *own)
 {
-    if (*own) {
+    if (text_trim(text_of(own)).size > 0) {
         return text_of(own);
     }
     struct text key = text_trim(text_of(call->idempotency_key));
