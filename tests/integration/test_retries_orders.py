@@ -33,9 +33,9 @@ class Shop:
 
     @contextmanager
     def stuck_paying(self, request_id, order):
-        """A service that has marked the order paid, and waits for the locked database."""
+        """A service that has marked the order paid, and waits to write to the database."""
         with self.database.open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            fcntl.flock(lock, fcntl.LOCK_SH)
             line = self.lab.path("request")
             line.write_text(f"{request_id} pay {order}\n")
             with line.open() as stdin:
@@ -63,7 +63,7 @@ def test_an_order_is_created_paid_and_shipped_once_however_often_it_is_asked(sho
         f"r5 ship {order}",
         "r6 pay",
     ) == [
-        "refused: the order is created",
+        "refused: the order has no payment",
         f"paid {order}",
         f"paid {order}",
         "refused: the order is paid",
@@ -82,8 +82,23 @@ def test_a_retry_finishes_a_payment_whose_service_died(shop):
     with shop.stuck_paying("r2", order) as service:
         service.kill()
     assert shop.rows("pay") == 0
+    assert shop.settle(f"r3 ship {order}") == "refused: the order has no payment"
     assert shop.settle(f"r2 pay {order}") == f"paid {order}"
     assert shop.rows("pay") == 1
+
+
+def test_a_takeover_finds_the_last_owners_order_and_makes_no_other(shop):
+    Request(shop.daemon.nng, "orders", "r1").begin("create alice", claim_ms=1)
+    shop.database.write_text("r1\tcreate alice\tcreated A17\n")
+    assert shop.settle("r1 create alice") == "created A17"
+    assert not shop.redis.client.keys("*:state:*")
+
+
+def test_an_id_that_the_guard_has_forgotten_cannot_be_used_for_something_else(shop):
+    order = shop.settle("r1 create alice").split()[1]
+    assert shop.redis.client.delete(Request(None, "orders", "r1").key)
+    assert shop.settle(f"r1 pay {order}") == "refused: that request ID was used for something else"
+    assert shop.settle(f"r2 pay {order}") == f"paid {order}"
 
 
 def test_the_database_answers_when_redis_never_heard_of_the_result(shop):

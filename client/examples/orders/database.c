@@ -5,23 +5,23 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-static FILE *open_locked(const char *path)
+static FILE *open_locked(const char *path, int lock)
 {
     FILE *file = fopen(path, "a+e");
-    if (file && flock(fileno(file), LOCK_EX) != 0) {
+    if (file && flock(fileno(file), lock) != 0) {
         fclose(file);
         return NULL;
     }
     return file;
 }
 
-static enum lookup scan(FILE *file, const char *request_id, struct row *found)
+static enum lookup scan(FILE *file, enum column column, const char *value, struct row *found)
 {
     struct row row;
     rewind(file);
     while (fscanf(file, " %255[^\t]\t%255[^\t]\t%511[^\n]", row.request_id, row.fingerprint,
                   row.response) == 3) {
-        if (strcmp(row.request_id, request_id) == 0) {
+        if (strcmp(column == BY_REQUEST_ID ? row.request_id : row.fingerprint, value) == 0) {
             *found = row;
             return LOOKUP_FOUND;
         }
@@ -29,24 +29,24 @@ static enum lookup scan(FILE *file, const char *request_id, struct row *found)
     return ferror(file) ? LOOKUP_FAILED : LOOKUP_MISSING;
 }
 
-enum lookup database_find(const char *path, const char *request_id, struct row *row)
+enum lookup database_find(const char *path, enum column column, const char *value, struct row *row)
 {
-    FILE *file = open_locked(path);
+    FILE *file = open_locked(path, LOCK_SH);
     if (!file) {
         return LOOKUP_FAILED;
     }
-    enum lookup lookup = scan(file, request_id, row);
+    enum lookup lookup = scan(file, column, value, row);
     fclose(file);
     return lookup;
 }
 
 bool database_insert(const char *path, struct row *row)
 {
-    FILE *file = open_locked(path);
+    FILE *file = open_locked(path, LOCK_EX);
     if (!file) {
         return false;
     }
-    enum lookup lookup = scan(file, row->request_id, row);
+    enum lookup lookup = scan(file, BY_REQUEST_ID, row->request_id, row);
     bool stored = lookup == LOOKUP_FOUND;
     if (lookup == LOOKUP_MISSING) {
         stored =

@@ -16,7 +16,12 @@ enum lookup {
     LOOKUP_FAILED
 };
 
-enum lookup database_find(const char *path, const char *request_id, struct row *row);
+enum column {
+    BY_REQUEST_ID,
+    BY_FINGERPRINT
+};
+
+enum lookup database_find(const char *path, enum column column, const char *value, struct row *row);
 
 /* Adds `row` or, if its request ID is already there, overwrites `row` with the stored one. */
 bool database_insert(const char *path, struct row *row);

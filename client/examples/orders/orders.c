@@ -92,6 +92,24 @@ static firn_work_result advance(struct order_request *request, const char *from,
     return commit(request);
 }
 
+/* "paid" says who won the right to charge. Whether they lived to do it is in the database. */
+static firn_work_result ship(struct order_request *request)
+{
+    char payment[sizeof request->row.fingerprint];
+    snprintf(payment, sizeof payment, "pay %s", request->subject);
+    struct row row;
+    switch (database_find(request->database, BY_FINGERPRINT, payment, &row)) {
+    case LOOKUP_FOUND:
+        return advance(request, "paid", "shipped");
+    case LOOKUP_MISSING:
+        RESPOND(request, "refused: the order has no payment");
+        return FIRN_WORK_DONE;
+    default:
+        RESPOND(request, "retry: the database failed");
+        return FIRN_WORK_NOT_DONE;
+    }
+}
+
 static firn_work_result perform(struct order_request *request)
 {
     if (strcmp(request->verb, "create") == 0) {
@@ -101,7 +119,7 @@ static firn_work_result perform(struct order_request *request)
         return advance(request, "created", "paid");
     }
     if (strcmp(request->verb, "ship") == 0) {
-        return advance(request, "paid", "shipped");
+        return ship(request);
     }
     RESPOND(request, "refused: say create, pay or ship");
     return FIRN_WORK_DONE;
@@ -111,7 +129,8 @@ static firn_work_result perform(struct order_request *request)
 static enum lookup recall(struct order_request *request)
 {
     struct row row;
-    enum lookup lookup = database_find(request->database, request->row.request_id, &row);
+    enum lookup lookup =
+        database_find(request->database, BY_REQUEST_ID, request->row.request_id, &row);
     if (lookup == LOOKUP_FAILED) {
         RESPOND(request, "retry: the database failed");
     } else if (lookup == LOOKUP_FOUND && strcmp(row.fingerprint, request->row.fingerprint) != 0) {
@@ -125,8 +144,9 @@ static enum lookup recall(struct order_request *request)
 static firn_work_result work(void *context, firn_claim *claim)
 {
     struct order_request *request = context;
-    /* After a takeover, the last owner may have got as far as the database. */
-    enum lookup lookup = claim->attempt > 1 ? recall(request) : LOOKUP_MISSING;
+    /* After a takeover (claim->attempt > 1), the last owner may have got as far as the database.
+     * So may a request that the guard has since forgotten. */
+    enum lookup lookup = recall(request);
     firn_work_result result = lookup == LOOKUP_MISSING ? perform(request)
                               : lookup == LOOKUP_FOUND ? FIRN_WORK_DONE
                                                        : FIRN_WORK_NOT_DONE;
