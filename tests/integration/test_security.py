@@ -218,6 +218,9 @@ def test_a_bad_tls_file_is_named_at_start(lab, certificates):
         {"Host": "127.0.0.1.shop.example"},
         {"Host": "localhost.shop.example"},
         {"Host": "notlocalhost"},
+        {"Host": "0.0.0.0:7471"},
+        {"Host": "[::]:7471"},
+        {"Host": "[::ffff:7f00:1]:7471"},
     ],
     ids=str,
 )
@@ -245,3 +248,12 @@ def test_the_daemons_own_pages_and_names_are_served(shared, headers):
 def test_a_caller_with_a_token_may_use_any_name(guarded):
     http = guarded.client("http", token=USER)
     assert http.get("/v1/ids/time", headers={"Host": "firn.shop.example"}).status == 200
+
+
+def test_a_made_up_token_does_not_show_a_rebound_name_the_open_pages(lab):
+    opened = {"auth.open_status": True, "auth.open_metrics": True}
+    daemon = lab.daemon(lab.redis(), {"auth.tokens": USER} | opened)
+    for path in ("/v1/status", "/metrics"):
+        for token, code in [(NEW, 401), (USER, 200)]:
+            headers = {"Host": "shop.example", "Authorization": f"Bearer {token}"}
+            assert daemon.http.get(path, headers=headers).status == code

@@ -68,6 +68,8 @@ def test_a_page_on_another_origin_uses_up_no_ids(lab):
     browser.visit(f"http://localhost:{port}/")
     browser.evaluate(ask_three_ways)
     daemon.wait_for_log("another origin")
+    for alias in ("0.0.0.0", "[::ffff:127.0.0.1]"):  # a browser sends these no Sec-Fetch-Site
+        browser.evaluate(ask_three_ways.replace("127.0.0.1", alias))
     browser.visit(f"http://rebound.test:{daemon.http_port}/")
     assert browser.evaluate("fetch('/v1/ids/uuid4').then((answer) => answer.status)") == 403
     assert not daemon.metric("firn_ids_total", kind="uuid4")

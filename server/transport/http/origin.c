@@ -31,25 +31,30 @@ static bool ends_with(struct text name, const char *suffix)
     return name.size >= size && strncasecmp(name.data + name.size - size, suffix, size) == 0;
 }
 
+/* A browser never looks up a name that is all digits and dots. */
+static bool is_loopback_address(const char *host)
+{
+    if (strncmp(host, "127.", strlen("127.")) == 0) {
+        return strspn(host, "0123456789.") == strcspn(host, ":");
+    }
+    return strncmp(host, "[::1]", strlen("[::1]")) == 0;
+}
+
 bool origin_check_host(const char *host, const char *own_address, struct error *error)
 {
-    if (!host || host[0] == '[') {
+    if (!host || !*host || is_loopback_address(host)) {
         return true;
     }
     struct text name = {host, strcspn(host, ":")};
-    /* A browser never looks up a name that is all digits and dots. */
-    if (strspn(host, "0123456789.") == name.size) {
-        return true;
-    }
-    if (name.data[name.size - 1] == '.') {
+    if (name.size > 0 && name.data[name.size - 1] == '.') {
         name.size--;
     }
-    bool is_own = name.size == strcspn(own_address, ":") &&
+    bool is_own = host[0] != '[' && name.size == strcspn(own_address, ":") &&
                   strncasecmp(name.data, own_address, name.size) == 0;
     bool is_local = ends_with(name, name.size == strlen("localhost") ? "localhost" : ".localhost");
     return is_own || is_local ||
            error_set(error, STATUS_PERMISSION_DENIED,
-                     "without a token, a loopback daemon answers only to localhost or an IP "
-                     "address, not to Host \"%.100s\"",
+                     "without a token, a loopback daemon answers only to localhost, 127.0.0.1 "
+                     "or [::1], not to Host \"%.100s\"",
                      host);
 }

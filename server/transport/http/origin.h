@@ -4,7 +4,8 @@
  * still use up order numbers. So a request that a browser marks as another origin's is refused.
  *
  * A page can also point its own name at 127.0.0.1 (DNS rebinding), and is then of the same origin.
- * Only the Host header gives that away. */
+ * Or it can ask for 0.0.0.0, which reaches loopback too, and to which a browser marks nothing. Only
+ * the Host header gives those away. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +16,6 @@
 /* Fails if a page on another origin made this request. */
 bool origin_check(const struct headers *headers, struct error *error);
 
-/* Fails unless `host`, which may be NULL, is one that no stranger's DNS answers for: an IP address,
- * localhost, or the name in the listener's own HOST:PORT. */
+/* Fails unless `host`, which may be NULL, is a loopback address, localhost, or the name in the
+ * listener's own HOST:PORT. */
 bool origin_check_host(const char *host, const char *own_address, struct error *error);

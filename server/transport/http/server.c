@@ -44,23 +44,6 @@ static void send_answer(struct exchange *exchange)
                      exchange->server->draining || exchange->must_close);
 }
 
-static bool check_origin(const struct exchange *exchange, struct error *error)
-{
-    const struct server *server = exchange->server;
-    const struct headers *headers = &exchange->headers;
-    /* A page that has rebound its name has no token, and no certificate would match that name. */
-    bool trusts_any_host = !listener_is_loopback(server->listener) ||
-                           listener_has_tls(server->listener) ||
-                           (auth_has_tokens(server->auth) && headers->authorization);
-    if (origin_check(headers, error) &&
-        (trusts_any_host || origin_check_host(headers->host, server->settings->http, error))) {
-        return true;
-    }
-    log_warning("request refused", LOG_TEXT("transport", "http"),
-                LOG_TEXT("error", error->message));
-    return false;
-}
-
 static bool check_token(const struct exchange *exchange, struct error *error)
 {
     struct arena arena = {0};
@@ -71,11 +54,43 @@ static bool check_token(const struct exchange *exchange, struct error *error)
     return valid;
 }
 
+static bool refuse_page(const struct error *error)
+{
+    log_warning("request refused", LOG_TEXT("transport", "http"),
+                LOG_TEXT("error", error->message));
+    return false;
+}
+
+/* `is_open` is for a path whose token nothing else will check. */
+static bool check_origin(const struct exchange *exchange, bool is_open, struct error *error)
+{
+    const struct server *server = exchange->server;
+    const struct headers *headers = &exchange->headers;
+    if (!origin_check(headers, error)) {
+        return refuse_page(error);
+    }
+    /* A page that has rebound its name has no token, and no certificate would match that name. */
+    if (!listener_is_loopback(server->listener) || listener_has_tls(server->listener)) {
+        return true;
+    }
+    bool has_token = auth_has_tokens(server->auth) && headers->authorization;
+    if ((has_token && !is_open) ||
+        origin_check_host(headers->host, server->settings->http, error)) {
+        return true;
+    }
+    return has_token ? check_token(exchange, error) : refuse_page(error);
+}
+
+static bool is_open_route(const struct server *server, const struct route *route)
+{
+    return route && (route->flags & ROUTE_STATUS_PAGE) && server->settings->auth.open_status;
+}
+
 static bool may_see(const struct exchange *exchange, const struct page *page, struct error *error)
 {
     const struct auth_settings *auth = &exchange->server->settings->auth;
     if (page->kind == PAGE_METRICS) {
-        return check_origin(exchange, error) &&
+        return check_origin(exchange, auth->open_metrics, error) &&
                (auth->open_metrics || check_token(exchange, error));
     }
     /* The status page holds no data until it makes its own calls, so any site may link to it. */
@@ -143,7 +158,7 @@ static bool admit(const struct exchange *exchange, const struct route *route, st
     if (key) {
         call->idempotency_key = arena_string(&call->arena, text_of(key));
     }
-    if ((route->flags & ROUTE_STATUS_PAGE) && exchange->server->settings->auth.open_status) {
+    if (is_open_route(exchange->server, route)) {
         call->caller.permission = PERMISSION_USE;
     }
     return api_admit(call, text_of(route->service), text_of(route->method),
@@ -203,7 +218,7 @@ static void serve_path(struct exchange *exchange, const char *path)
     struct error error;
     if (page) {
         fill_page(exchange, page);
-    } else if (!check_origin(exchange, &error)) {
+    } else if (!check_origin(exchange, is_open_route(exchange->server, route), &error)) {
         answer_error(&exchange->answer, &error);
     } else if (route && (exchange->method == EVHTTP_REQ_POST ||
                          (exchange->method == EVHTTP_REQ_GET && (route->flags & ROUTE_GET)))) {
