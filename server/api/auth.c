@@ -53,7 +53,13 @@ static const struct grant *find_grant(const struct grants *grants, const unsigne
     return found;
 }
 
-/* No message quotes a word: a slip of the keyboard could put part of the token there. */
+static bool names_scope(const char *word)
+{
+    return strncasecmp(word, SCOPE_WORD, strlen(SCOPE_WORD)) == 0;
+}
+
+/* The permission is PERMISSION_NONE unless it is stated. No message quotes a word: a slip of the
+ * keyboard could put part of the token there. */
 static bool parse_rights(char *words, struct arena *arena, struct caller *caller,
                          struct error *error)
 {
@@ -66,8 +72,7 @@ static bool parse_rights(char *words, struct arena *arena, struct caller *caller
             stated = PERMISSION_USE;
         } else if (!stated && strcasecmp(word, "admin") == 0) {
             stated = PERMISSION_ADMIN;
-        } else if (strncasecmp(word, SCOPE_WORD, prefix) == 0 && word[prefix] != '\0' &&
-                   !strchr(word, ',')) {
+        } else if (names_scope(word) && word[prefix] != '\0' && !strchr(word, ',')) {
             caller->scopes =
                 arena_format(arena, "%s%s\n", caller->scopes ? caller->scopes : "", word + prefix);
         } else {
@@ -76,17 +81,19 @@ static bool parse_rights(char *words, struct arena *arena, struct caller *caller
                              "\"scope=NAME\" once for each scope");
         }
     }
-    caller->permission = stated ? stated : PERMISSION_USE;
+    caller->permission = stated;
     return true;
 }
 
+/* A long scope looks like a token, and one that anybody could guess. So "scope=NAME" never is one,
+ * and neither is a word that may be the rest of "scope=A,B", cut at its comma. */
 static bool add_grant(const struct auth *auth, struct grants *grants, const char *entry,
-                      struct error *error)
+                      bool may_be_scope, struct error *error)
 {
     entry += strspn(entry, SPACES);
     struct text token = {entry, strcspn(entry, SPACES)};
     if (token.size < AUTH_MIN_TOKEN_BYTES || token.size > AUTH_MAX_TOKEN_BYTES ||
-        strspn(entry, TOKEN_CHARACTERS) < token.size) {
+        strspn(entry, TOKEN_CHARACTERS) < token.size || names_scope(entry)) {
         return error_set(
             error, STATUS_INVALID_ARGUMENT,
             "write TOKEN [use|admin] [scope=NAME]..., where TOKEN is %d to %d letters, "
@@ -102,15 +109,26 @@ static bool add_grant(const struct auth *auth, struct grants *grants, const char
     if (!parse_rights(words, &grants->arena, &grant.caller, error)) {
         return false;
     }
+    if (grant.caller.permission == PERMISSION_NONE) {
+        if (may_be_scope) {
+            return error_set(
+                error, STATUS_INVALID_ARGUMENT,
+                "this could be a token or another scope; add \"use\" or \"admin\" to a "
+                "token, and write \"scope=NAME\" for each scope, with no comma");
+        }
+        grant.caller.permission = PERMISSION_USE;
+    }
     grants->items[grants->count++] = grant;
     return true;
 }
 
 static bool add_grants(const struct auth *auth, struct grants *grants, struct string_list entries,
-                       const char *source, struct error *error)
+                       const char *source, bool cut_at_commas, struct error *error)
 {
     for (size_t i = 0; i < entries.count; i++) {
-        if (!add_grant(auth, grants, entries.items[i], error)) {
+        bool may_be_scope =
+            cut_at_commas && i > 0 && grants->items[grants->count - 1].caller.scopes;
+        if (!add_grant(auth, grants, entries.items[i], may_be_scope, error)) {
             return error_wrap(error, "%s, token %zu", source, i + 1);
         }
     }
@@ -132,8 +150,8 @@ static bool load_grants(const struct auth *auth, struct grants *grants, struct a
                          count, AUTH_MAX_TOKENS);
     }
     grants->items = arena_alloc(&grants->arena, count * sizeof *grants->items);
-    return add_grants(auth, grants, settings->tokens, "auth.tokens", error) &&
-           add_grants(auth, grants, lines, settings->tokens_file, error);
+    return add_grants(auth, grants, settings->tokens, "auth.tokens", true, error) &&
+           add_grants(auth, grants, lines, settings->tokens_file, false, error);
 }
 
 bool auth_reload(struct auth *auth, struct error *error)

@@ -257,3 +257,10 @@ def test_a_made_up_token_does_not_show_a_rebound_name_the_open_pages(lab):
         for token, code in [(NEW, 401), (USER, 200)]:
             headers = {"Host": "shop.example", "Authorization": f"Bearer {token}"}
             assert daemon.http.get(path, headers=headers).status == code
+
+
+def test_a_scope_after_a_comma_does_not_become_a_token(lab):
+    tokens = f"{PAYER} scope=payments,subscription-renewals"
+    daemon = lab.daemon(lab.redis(), env={"FIRN_AUTH_TOKENS": tokens}, wait=False)
+    assert daemon.wait() != 0
+    assert "scope=NAME" in daemon.log and "renewals" not in daemon.log

@@ -55,7 +55,7 @@ static void TEST(only_a_whole_token_gets_its_own_permission)
 
 static void TEST(a_bound_token_reaches_only_its_scopes)
 {
-    struct auth *auth = open_with(FIRST " scope=Payments scope=a:b", SECOND);
+    struct auth *auth = open_with(FIRST " scope=Payments scope=a:b", SECOND " use");
     struct caller bound = identify(auth, FIRST);
     struct caller unbound = identify(auth, SECOND);
     auth_close(auth);
@@ -71,8 +71,9 @@ static void TEST(a_bound_token_reaches_only_its_scopes)
 static void TEST(a_bad_entry_is_located_and_never_quoted)
 {
     static const char *const entries[] = {
-        "0123456789",       ("admin " SECOND),     (SECOND ":admin"),      (SECOND " use admin"),
-        (SECOND " scope="), (SECOND " scope=a,b"), (SECOND " 0123456789"), (FIRST " admin"),
+        "0123456789",           ("admin " SECOND),  (SECOND ":admin"),
+        (SECOND " use admin"),  (SECOND " scope="), (SECOND " scope=a,b"),
+        (SECOND " 0123456789"), (FIRST " admin"),   "Scope=payments-0123456789",
     };
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         assert_null(open_with(FIRST, entries[i]));
