@@ -73,7 +73,8 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
     return status;
 }
 
-firn_status firn_next(firn_client *client, int64_t *id)
+/* Aligned so that it fits one line of the instruction cache. */
+__attribute__((aligned(64))) firn_status firn_next(firn_client *client, int64_t *id)
 {
     struct range *range = &ranges[0];
     if (__builtin_expect(client && is_current(range, client) && range->next < range->end, true)) {
