@@ -94,8 +94,15 @@ enum {
     FIRN_TEXT_SIZE = 256 /* holds any text ID and its NUL */
 };
 
+/* For calls so short that the jump through the linker's stub would show. */
+#if __has_attribute(noplt)
+#define FIRN_HOT __attribute__((noplt))
+#else
+#define FIRN_HOT
+#endif
+
 /* A Snowflake ID. A thread's IDs increase for as long as the client stays with one daemon. */
-firn_status firn_next(firn_client *client, int64_t *id);
+FIRN_HOT firn_status firn_next(firn_client *client, int64_t *id);
 
 /* Exactly `count` Snowflake IDs, or an error. */
 firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count);
