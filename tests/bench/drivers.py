@@ -4,10 +4,13 @@ import json
 import re
 from dataclasses import dataclass
 
-from harness import build, run
+from harness import build, run, wait_for
 
 from . import calls, wire
 from .stage import ALL_CORES, LOAD_CORE
+
+# Closing more connections than this takes the daemon long enough to slow the next measurement.
+CROWD = 150
 
 
 @dataclass
@@ -44,8 +47,11 @@ def raw(stage, protocol, port, encoded, seconds, connections, depth=1, pause_us=
 def load(stage, daemon, transport, call, seconds, connections, **options):
     port = {"nng": daemon.port, "grpc": daemon.grpc_port, "http": daemon.http_port}[transport]
     encoded = wire.ENCODERS[transport](call, daemon.token)
-    result = raw(stage, transport, port, encoded, seconds, connections, tls=daemon.ca, **options)
+    tls = daemon.url.startswith("tls")
+    result = raw(stage, transport, port, encoded, seconds, connections, tls=tls, **options)
     result.items = call.items
+    if connections > CROWD:
+        wait_for(lambda: daemon.descriptors() < CROWD, "the daemon to close its connections")
     return result
 
 

@@ -12,8 +12,8 @@ enum {
 };
 
 struct echo {
-    nng_ctx context;
     nng_aio *aio;
+    nng_ctx context;
     bool sending;
 };
 
