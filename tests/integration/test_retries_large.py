@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness import build, wait_for
-from harness.retries import CONFIG, Request, together
+from harness import RpcError, build, wait_for
+from harness.retries import CONFIG, Request, resending, together
 
 LARGEST_RESPONSE = 256 << 10
 CACHED_RESPONSE = 250 << 10
@@ -68,3 +68,27 @@ def test_a_storm_of_large_replays_takes_little_memory(lab, size, callers, each):
     redis.pause()
     assert together(callers + 1, call)[:-1] == [[size] * each + [0]] * callers
     assert build.sanitizer() or daemon.peak_memory_bytes() < 60e6
+
+
+@pytest.mark.parametrize("fault", ["redis dies", "daemon stops"])
+def test_replays_that_wait_their_turn_end_with_a_fault(lab, fault):
+    redis = lab.redis(durable=True)
+    daemon = lab.daemon(redis, config=CONFIG)
+    done = Request(daemon.nng).finish(bytes(LARGEST_RESPONSE))
+
+    def call(index):
+        if index == 0:
+            wait_for(lambda: daemon.metric("firn_guard_begins_total", outcome="replay"))
+            return redis.kill() if fault == "redis dies" else daemon.stop()
+        try:
+            for result in done.client.call(
+                "Requests.Batch", operations=[begin_of(done)] * 12
+            ).results:
+                assert result.status in (2, 14) or len(result.begin.response) == LARGEST_RESPONSE
+        except (RpcError, OSError):
+            assert fault == "daemon stops"
+
+    together(30, call)
+    if fault == "redis dies":
+        redis.start()
+        assert len(resending(done.begin).response) == LARGEST_RESPONSE
