@@ -5,11 +5,12 @@
 #include "thread.h"
 
 /* nng aborts in the child of a process that has used it, and the program may have done so itself.
- * So a child avoids it, except for TLS, which nothing else here can speak. */
+ * So a child avoids it, except for TLS, which nothing else here can speak. So does a process in
+ * which nng is stuck. */
 static const struct link_type *choose_type(enum scheme scheme)
 {
     static _Atomic uint64_t nng_epoch = UINT64_MAX;
-    if (fork_epoch != 0 && scheme != SCHEME_TLS) {
+    if ((fork_epoch != 0 || link_nng_is_stuck()) && scheme != SCHEME_TLS) {
         return &link_plain;
     }
     uint64_t first_use = UINT64_MAX;

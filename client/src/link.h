@@ -52,6 +52,10 @@ struct link_type {
 
 extern const struct link_type link_nng, link_plain;
 
+/* Whether nng has stopped finishing closes, so that each link_nng keeps a thread and a descriptor.
+ */
+bool link_nng_is_stuck(void);
+
 /* Opens the type of link that works in this process, with the caller as its one holder. */
 firn_status link_open(struct link **link, const struct address *address,
                       const struct settings *settings);

@@ -20,6 +20,18 @@
     "the TLS handshake failed: does it speak TLS, and does it want another client certificate "    \
     "(see FIRN_CERT_FILE)?"
 
+enum {
+    MOST_UNFINISHED_CLOSES = 4
+};
+
+/* Once nng 1.5 has closed a connection in mid-reply, no later close in the process may ever end. */
+static atomic_int unfinished_closes;
+
+bool link_nng_is_stuck(void)
+{
+    return unfinished_closes >= MOST_UNFINISHED_CLOSES;
+}
+
 /* A send or receive in flight. nng would leave it waiting when the connection is lost. */
 struct operation {
     LIST_ENTRY(operation) others;
@@ -64,7 +76,9 @@ static void on_connection_lost(nng_pipe pipe, nng_pipe_ev event, void *self)
 
 static void destroy(struct nng_link *self)
 {
+    unfinished_closes++;
     nng_close(self->socket);
+    unfinished_closes--;
     pthread_cond_destroy(&self->changed);
     pthread_mutex_destroy(&self->mutex);
     free(self);

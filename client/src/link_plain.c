@@ -1,4 +1,4 @@
-/* A link that speaks nng's wire format on plain sockets, for a forked child.
+/* A link that speaks nng's wire format on plain sockets, for a process that cannot use nng.
  *
  * Each side greets with eight bytes. A message is a big-endian 64-bit length (over IPC, after the
  * byte 1), a 32-bit request number with its top bit set, and the payload. An exchange has a socket

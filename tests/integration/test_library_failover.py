@@ -153,6 +153,26 @@ def test_clients_closed_amid_large_replies_leave_nothing_behind(shared, lab):
     wait_for(lambda: client.driver.descriptors() < before, "its connections to be closed")
 
 
+def test_giving_up_on_replies_that_trickle_in_does_not_pile_up_connections(shared, lab):
+    def trickle(connection):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.sendall(REP_GREETING)
+        read_exactly(connection, 16)
+        connection.sendall(struct.pack(">Q", 4_000_000))
+        while True:
+            connection.sendall(b"x")
+
+    slow = lab.own(Impostor(trickle))
+    client = connect(lab, slow, timeout_ms=100)
+    client.answers("next")
+    before = client.driver.descriptors()
+    wait_for(lambda: client.answers("next") and slow.connections > 40, "forty connections")
+    wait_for(lambda: client.driver.descriptors() < before + 10, "most of them to be closed")
+    assert client.driver.open(shared, timeout_ms=20000).next()
+    # Threads that are stuck inside nng would count as leaks at a sanitizer's exit.
+    client.driver.kill()
+
+
 def test_the_client_leaves_a_lagging_daemon_for_one_that_is_not(lab):
     redis = lab.redis()
     proxies = [lab.proxy(redis), lab.proxy(redis)]
