@@ -59,9 +59,12 @@ static firn_status send_request(struct journey *journey, struct trip *trip)
     return status;
 }
 
-static bool is_passing(firn_status status)
+/* For a call with no effect, RESOURCE_EXHAUSTED means a daemon with too many calls waiting. For the
+ * others it may be a limit that every daemon shares. */
+static bool is_passing(const struct exchange *exchange, firn_status status)
 {
-    return status == FIRN_UNAVAILABLE || status == FIRN_DEADLINE_EXCEEDED || status == FIRN_UNKNOWN;
+    return status == FIRN_UNAVAILABLE || status == FIRN_DEADLINE_EXCEEDED ||
+           status == FIRN_UNKNOWN || (status == FIRN_RESOURCE_EXHAUSTED && !exchange->has_effect);
 }
 
 /* Tries the route's daemon. With VERDICT_SERVED, *status is the outcome of the whole exchange. */
@@ -83,7 +86,7 @@ static enum verdict attempt(struct journey *journey, firn_status *status)
     journey->attempts++;
     journey->in_doubt |= trip.sent && !(trip.answered && *status == FIRN_UNAVAILABLE);
     if (trip.answered) {
-        return is_passing(*status) ? VERDICT_DECLINED : VERDICT_SERVED;
+        return is_passing(exchange, *status) ? VERDICT_DECLINED : VERDICT_SERVED;
     }
     return hurried ? VERDICT_UNDECIDED : VERDICT_UNREACHABLE;
 }
@@ -102,7 +105,8 @@ static bool go_round(struct journey *journey, firn_status *status)
                       verdict == VERDICT_SERVED ? NULL : firn_last_error());
         if (verdict != VERDICT_SERVED) {
             journey->declined |= verdict == VERDICT_DECLINED;
-            journey->incurable = is_passing(*status) ? journey->incurable : *status;
+            journey->incurable =
+                is_passing(journey->exchange, *status) ? journey->incurable : *status;
         } else if (*status == FIRN_UNAUTHENTICATED && !journey->token_renewed &&
                    router_renew_token(router, &journey->route.token)) {
             journey->token_renewed = true;

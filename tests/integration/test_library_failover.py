@@ -97,6 +97,22 @@ def test_daemons_restarted_in_turn_lose_no_call(lab):
     assert_unique(load.ids)
 
 
+def test_an_overloaded_daemon_is_passed_over(shared, lab):
+    refusal = message("Reply")(status=8, message="10000 calls are already waiting for IDs")
+    driver = Driver(lab)
+    overloaded = lab.own(Impostor(replying(refusal.SerializeToString())))
+    proxy = lab.proxy(shared)
+    proxy.cut()
+    client = driver.open(overloaded, proxy, timeout_ms=20000)
+    load = lab.load(client.next, interval=0.01)
+    wait_for(lambda: overloaded.connections >= 2 or load.errors, "a second try")
+    proxy.heal()
+    assert load.errors == []
+    load.advance(1)
+    load.close()
+    assert load.errors == []
+
+
 def test_a_call_waits_for_a_daemon_that_is_starting(lab):
     redis, port = lab.redis(), free_port()
     client = connect(lab, f"127.0.0.1:{port}", timeout_ms=40000)
