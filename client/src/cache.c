@@ -1,5 +1,6 @@
 #include "cache.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -42,7 +43,7 @@ struct cache {
     bool closing;
 };
 
-/* Functions from here to cache_draw are entered and left with the mutex held. */
+/* Functions from here to draw_from_stock are entered and left with the mutex held. */
 
 static bool wake(struct cache *cache, struct worker *worker, void *(*run)(void *))
 {
@@ -260,10 +261,22 @@ static firn_status draw_from_stock(struct cache *cache, struct draw *draw, struc
     return status;
 }
 
+/* The daemons may be well, and the call just too large for its deadline. */
+static firn_status fail_midway(const struct draw *draw, firn_status status)
+{
+    if (thread_now_ms() < draw->deadline_ms) {
+        return status;
+    }
+    return FAIL(FIRN_DEADLINE_EXCEEDED,
+                "time ran out with some IDs drawn and %" PRIu64 " to go (%s)", draw->needed,
+                firn_last_error());
+}
+
 firn_status cache_draw(struct cache *cache, struct draw *draw, struct run *run)
 {
     int64_t now_ms = thread_now_ms();
-    if (draw->deadline_ms == 0) {
+    bool has_begun = draw->deadline_ms != 0;
+    if (!has_begun) {
         draw->deadline_ms = now_ms + cache->settings->timeout_ms;
     }
     firn_status status = FIRN_OK;
@@ -276,7 +289,7 @@ firn_status cache_draw(struct cache *cache, struct draw *draw, struct run *run)
         pthread_mutex_unlock(&cache->mutex);
     }
     if (status) {
-        return status;
+        return has_begun ? fail_midway(draw, status) : status;
     }
     if (draw->own) {
         *run = batch_take(draw->own, draw->needed, draw->texts, draw->texts_size);

@@ -135,6 +135,15 @@ def test_a_call_that_runs_out_of_time_says_what_each_daemon_did(lab):
     assert f"{starting.url}: " in answer.result and "Redis" in answer.result
 
 
+@pytest.mark.parametrize("no_cache", [0, 1])
+def test_a_batch_too_large_for_its_deadline_says_how_far_it_got(lab, no_cache):
+    one_id = message("NextSnowflakeRunsResponse")(firsts=[1], counts=[1]).SerializeToString()
+    frugal = lab.own(Impostor(replying(message("Reply")(body=one_id).SerializeToString())))
+    client = connect(lab, frugal, timeout_ms=2000, no_cache=no_cache)
+    with refused("DEADLINE_EXCEEDED", "some IDs drawn"):
+        client.call("many", count=1_000_000, summary=1)
+
+
 @either_link
 def test_a_frozen_daemon_costs_each_caller_one_deadline(shared, lab, forked):
     proxy = lab.proxy(shared)
