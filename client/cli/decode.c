@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "client.h"
@@ -67,17 +68,28 @@ static bool decode_one(struct decoding *decoding, char *id)
     return !ferror(stdout);
 }
 
+/* False at the end of the input. A line that does not fit is cut, and *size is still all of it. */
+static bool read_line(char line[LINE_BYTES], size_t *size)
+{
+    int byte;
+    for (*size = 0; (byte = getchar()) != EOF && byte != '\n'; ++*size) {
+        line[MIN(*size, LINE_BYTES - 1)] = (char)byte;
+    }
+    line[MIN(*size, LINE_BYTES - 1)] = '\0';
+    return byte != EOF || *size > 0;
+}
+
 static bool decode_lines(struct decoding *decoding)
 {
     char line[LINE_BYTES];
-    for (size_t number = 1; fgets(line, sizeof line, stdin); number++) {
+    for (size_t number = 1, size; read_line(line, &size); number++) {
         char *id = line + (strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-        if (!strchr(line, '\n') && !feof(stdin)) {
-            failure_record("line %zu is too long for an ID, or is not UTF-8 text", number);
+        if (strlen(line) < size) {
+            failure_record("line %zu %s", number,
+                           strlen(line) < LINE_BYTES - 1 ? "holds a NUL byte: is it UTF-16?"
+                                                         : "is too long for an ID");
             decoding->exit_code = print_failure(decoding->invocation, FIRN_INVALID_ARGUMENT);
-            return false;
-        }
-        if (!values_is_word(id, "") && !decode_one(decoding, id)) {
+        } else if (!values_is_word(id, "") && !decode_one(decoding, id)) {
             return false;
         }
     }

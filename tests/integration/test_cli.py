@@ -102,7 +102,13 @@ def test_decode_reads_lines_as_people_save_them_and_passes_over_bad_ones(shared)
     decoded = [json.loads(line)["snowflake"] for line in done.stdout.splitlines()]
     assert decoded == [str(first), str(second)]
     assert json.loads(done.stderr)["error"]["status"] == "INVALID_ARGUMENT"
-    assert "too long" in shared.cli("decode", input="1" * 5000, status=2).stderr
+
+
+def test_decode_drops_no_input_in_silence(shared):
+    first, second = shared.nng.snowflakes(2)
+    done = shared.cli("decode", input=f"{'1' * 5000}\n{first}\n{second}\0{second}", status=2)
+    assert re.findall(r"^id: (.*)", done.stdout, re.MULTILINE) == [str(first)]
+    assert "line 1 is too long" in done.stderr and "line 3 holds a NUL" in done.stderr
 
 
 def test_span_reads_dates_times_and_milliseconds(shared):
