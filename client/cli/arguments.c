@@ -162,8 +162,7 @@ int64_t arguments_number_or(const struct arguments *arguments, enum option_name 
     return arguments->texts[name] ? arguments->numbers[name] : fallback;
 }
 
-firn_status arguments_open(const struct arguments *arguments, const char *servers, bool cached,
-                           firn_client **client)
+firn_status arguments_open(const struct arguments *arguments, bool cached, firn_client **client)
 {
     firn_options options = FIRN_OPTIONS_INIT;
     options.timeout_ms = (uint32_t)arguments->numbers[OPTION_TIMEOUT];
@@ -173,7 +172,7 @@ firn_status arguments_open(const struct arguments *arguments, const char *server
     options.cert_file = arguments->texts[OPTION_CERT_FILE];
     options.key_file = arguments->texts[OPTION_KEY_FILE];
     options.tls_server_name = arguments->texts[OPTION_SERVER_NAME];
-    return firn_open(client, servers ? servers : arguments->texts[OPTION_SERVER], &options);
+    return firn_open(client, arguments->texts[OPTION_SERVER], &options);
 }
 
 void arguments_describe(uint64_t options, FILE *out)

@@ -82,8 +82,7 @@ firn_status arguments_read(struct arguments *arguments, int argc, char **argv);
 int64_t arguments_number_or(const struct arguments *arguments, enum option_name name,
                             int64_t fallback);
 
-/* Opens a client with the common options. `servers` overrides --server unless it is NULL. */
-firn_status arguments_open(const struct arguments *arguments, const char *servers, bool cached,
-                           firn_client **client);
+/* Opens a client with the common options. */
+firn_status arguments_open(const struct arguments *arguments, bool cached, firn_client **client);
 
 void arguments_describe(uint64_t options, FILE *out);

@@ -114,7 +114,7 @@ static int run(struct invocation *invocation, firn_status status)
     }
     status = status ? status : check(invocation);
     bool cached = command && command->run == bench_run;
-    status = status ? status : arguments_open(arguments, NULL, cached, &invocation->client);
+    status = status ? status : arguments_open(arguments, cached, &invocation->client);
     if (status) {
         int code = print_failure(invocation, status);
         return command && command->run == once_run ? EXIT_ONCE_FAILED : code;

@@ -141,6 +141,13 @@ def test_status_covers_every_listed_daemon(shared, lab):
     assert [json.loads(line)["ready"] for line in done.stdout.splitlines()] == [False, True]
 
 
+def test_status_reads_its_options_once(shared, certificates):
+    shared.cli("status", "--token-file", "/dev/stdin", input="a-token-from-a-pipe")
+    mixed = f"{shared.url},tls+tcp://127.0.0.1:{free_port()}"
+    done = firn("status", "-s", mixed, "--ca-file", certificates.ca, "--timeout=2s", status=3)
+    assert fields(done.stdout)["ready"] == "yes"
+
+
 def test_bench_reports_what_it_drew(shared):
     brief = ("--warm-up", 0, "--duration", "300ms")
     report = json.loads(shared.cli("bench", "uuid7", *brief, "--threads", 2, "--json").stdout)
