@@ -9,7 +9,8 @@
  *
  * Any number of threads may share a client, and a forked child may go on using it. Every call ends
  * by the client's deadline. Strings are UTF-8, and none is kept after the call that takes it. The
- * library never prints, exits or handles a signal. */
+ * library never prints, exits or handles a signal. A signal handler must not call it: that could
+ * repeat an ID. */
 #ifndef FIRN_H
 #define FIRN_H
 
