@@ -14,6 +14,7 @@
 #include <event2/http_struct.h>
 
 #include "base/memory.h"
+#include "transport/backlog.h"
 #include "transport/http/pump.h"
 
 enum {
@@ -286,8 +287,7 @@ static void refuse_if_no_room(const struct connections *all, struct answer *answ
     size_t needed_bytes = shared_part(evbuffer_get_length(answer->body));
     if (needed_bytes > 0 && all->shared_bytes + needed_bytes > HTTP_SHARED_BYTES) {
         struct error error;
-        error_set(&error, STATUS_RESOURCE_EXHAUSTED,
-                  "too many large answers are waiting to be read; ask for less, or try again");
+        backlog_refuse(&error);
         answer_error(answer, &error);
     }
 }
