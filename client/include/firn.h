@@ -95,15 +95,8 @@ enum {
     FIRN_TEXT_SIZE = 256 /* holds any text ID and its NUL */
 };
 
-/* For calls so short that the jump through the linker's stub would show. */
-#if __has_attribute(noplt)
-#define FIRN_HOT __attribute__((noplt))
-#else
-#define FIRN_HOT
-#endif
-
 /* A Snowflake ID. A thread's IDs increase for as long as the client stays with one daemon. */
-FIRN_HOT firn_status firn_next(firn_client *client, int64_t *id);
+firn_status firn_next(firn_client *client, int64_t *id);
 
 /* Exactly `count` Snowflake IDs, or an error. */
 firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count);
@@ -253,6 +246,31 @@ typedef struct firn_transition {
 /* Moves an entity or, on FIRN_CONFLICT, gives the state and version that it has. */
 firn_status firn_state_transition(firn_client *client, const firn_transition *transition,
                                   firn_state *state);
+
+/* Not for programs to use: the body of firn_next, which is inlined because a call would cost more
+ * than the rest of it. A client begins with its tag, and a thread counts through its range for as
+ * long as the two tags are equal. */
+
+struct firn_range {
+    uint64_t tag, next, end;
+};
+extern __thread struct firn_range firn_range __attribute__((tls_model("initial-exec")));
+
+#ifndef FIRN_INLINE
+#define FIRN_INLINE extern __inline __attribute__((gnu_inline, always_inline))
+#endif
+
+FIRN_INLINE firn_status firn_next(firn_client *client, int64_t *id)
+{
+    if (__builtin_expect(client && firn_range.next < firn_range.end &&
+                             firn_range.tag ==
+                                 __atomic_load_n((uint64_t *)client, __ATOMIC_RELAXED),
+                         1)) {
+        *id = (int64_t)firn_range.next++;
+        return FIRN_OK;
+    }
+    return firn_next_many(client, id, 1);
+}
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -11,7 +11,8 @@
 
 enum {
     /* Enough to hide the cost of a round trip. A larger reply only spills the processor's cache. */
-    MOST_TEXTS = 32768
+    MOST_TEXTS = 32768,
+    SHARP_MARGIN_MS = 60000 /* far more than the thread that retires IDs can be late */
 };
 
 /* The counting functions return 0 for runs that make no sense. */
@@ -80,6 +81,8 @@ static firn_status fetch_texts(struct router *router, const struct order *order,
         const Firn__V1__NextTextRunsResponse *response = exchange->response;
         batch->count = count_texts(response);
         batch->expires_ms = exchange->sent_ms + response->lifetime_ms;
+        batch->expires_sharply =
+            response->lifetime_ms < router_settings(router)->max_age_ms + SHARP_MARGIN_MS;
         batch->uncached = response->uncached;
         *lag_ms = response->lag_ms;
     }
@@ -116,7 +119,7 @@ firn_status batch_fetch(struct router *router, const struct order *order, struct
 
 struct run batch_take(struct batch *batch, uint64_t most, char *texts, size_t size)
 {
-    struct run run = {.expires_ms = batch->expires_ms};
+    struct run run = {.expires_ms = batch->expires_ms, .expires_sharply = batch->expires_sharply};
     uint32_t left;
     if (batch->is_text) {
         const Firn__V1__NextTextRunsResponse *response = batch->response;

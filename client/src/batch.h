@@ -15,13 +15,15 @@ struct run {
     uint32_t width;
     uint32_t user_offset;
     bool has_user;
-    int64_t expires_ms; /* when they may no longer be handed out of a cache */
+    int64_t expires_ms;   /* when they may no longer be handed out of a cache */
+    bool expires_sharply; /* their date or their counter's floor is at stake, not just their age */
 };
 
 struct batch {
     STAILQ_ENTRY(batch) next;
     uint64_t count; /* left */
     int64_t expires_ms;
+    bool expires_sharply;
     bool uncached; /* of a counter that must keep strict order */
 
     bool is_text;

@@ -38,7 +38,7 @@ struct cache {
     size_t stock_count;
     STAILQ_HEAD(, stock) low;
     struct stock *refilling; /* by the prefetcher */
-    int64_t retire_ms;       /* when the oldest numbers that threads hold expire */
+    int64_t retire_ms;       /* when the oldest IDs that threads hold expire */
     struct worker prefetcher, sweeper;
     bool closing;
 };
@@ -235,7 +235,7 @@ static struct run hand_out(struct cache *cache, struct stock *stock, struct draw
         demand_add(&stock->demand, MAX(run.count, draw->needed));
         demand_add(draw->taken, MAX(run.count, draw->needed));
     }
-    if (run.count > draw->needed && !draw->texts && run.expires_ms < cache->retire_ms) {
+    if (run.count > draw->needed && run.expires_ms < cache->retire_ms) {
         cache->retire_ms = run.expires_ms;
         wake(cache, &cache->sweeper, sweep);
     }

@@ -21,13 +21,13 @@ struct draw {
     char *texts;          /* where a run of texts is put */
     size_t texts_size;
 
-    uint64_t tag; /* out: the thread may keep its spare numbers while the cache's tag is this */
+    uint64_t tag; /* out: the thread may keep its spare IDs while the cache's tag is this */
     int64_t deadline_ms;
     bool counted;
     struct batch *own; /* fetched for this call alone */
 };
 
-/* The cache changes *tag to a new serial when numbers that threads hold have grown too old. NULL
+/* The cache changes *tag to a new serial when IDs that threads hold have grown too old. NULL
  * without memory. */
 struct cache *cache_new(struct router *router, _Atomic uint64_t *tag);
 

@@ -3,12 +3,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "snowflakes.h"
+
 uint64_t fork_epoch;
 static bool watched;
 
 static void enter_child(void)
 {
     fork_epoch += UINT64_C(1) << 48;
+    snowflakes_forget();
 }
 
 /* At load and not at first use: the program may use nng itself, fork, and only then call us. */

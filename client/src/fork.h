@@ -1,7 +1,8 @@
 /* Tells a forked child from its ancestors.
  *
  * Whatever holds IDs, locks or connections records the epoch that it was made in, and is ignored in
- * any other. So nothing is locked for a fork, and nothing has to be cleaned up after one. */
+ * any other. So nothing is locked for a fork. The one exception is the forking thread's range of
+ * Snowflake IDs, which firn_next must read without looking at the epoch: that is dropped. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,44 +1,57 @@
 /* firn_next and firn_next_many. Each thread counts through a range of its own, with no lock, shared
- * write or clock, for as long as the range's mark is the client's. Closing, expiry and a fork each
- * just make the marks differ, so a range needs no cleanup. */
+ * write or clock, for as long as the range's tag is the client's. Closing and expiry each just make
+ * the tags differ, so a range needs no cleanup. */
+
+#define FIRN_INLINE /* the library's own firn_next, for callers that do not use the header */
+
+#include <assert.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "client.h"
-#include "fork.h"
+#include "snowflakes.h"
+
+static_assert(offsetof(firn_client, tag) == 0, "firn.h reads the tag there");
 
 enum {
     RANGES = 4 /* more clients than this in one thread take turns, and are slower */
 };
 
 struct range {
-    uint64_t mark;
-    uint64_t next, end;
+    struct firn_range numbers; /* for the first range, these are in firn_range */
     struct demand taken;
 };
 
 /* This model saves a call, but puts all of the library's thread-local data in the small space that
  * the loader keeps for dlopen. Anything larger than these belongs on the heap. */
+_Thread_local struct firn_range firn_range __attribute__((tls_model("initial-exec")));
 static _Thread_local struct range ranges[RANGES] __attribute__((tls_model("initial-exec")));
 
-static inline bool is_current(const struct range *range, const firn_client *client)
+void snowflakes_forget(void)
 {
-    return range->mark == atomic_load_explicit(&client->tag, memory_order_relaxed) + fork_epoch;
+    firn_range = (struct firn_range){0};
+    memset(ranges, 0, sizeof ranges);
 }
 
 /* Makes the client's range the first, where firn_next looks. Without one it gets an empty one, in
  * place of the least recently used. */
-static struct range *bring_forward(const firn_client *client)
+static void bring_forward(const firn_client *client)
 {
-    size_t at = 0;
-    while (at + 1 < RANGES && !is_current(&ranges[at], client)) {
+    uint64_t tag = atomic_load_explicit(&client->tag, memory_order_relaxed);
+    if (firn_range.tag == tag) {
+        return;
+    }
+    ranges[0].numbers = firn_range;
+    size_t at = 1;
+    while (at + 1 < RANGES && ranges[at].numbers.tag != tag) {
         at++;
     }
-    struct range found = is_current(&ranges[at], client) ? ranges[at] : (struct range){0};
+    struct range found = ranges[at].numbers.tag == tag ? ranges[at] : (struct range){0};
     for (; at > 0; at--) {
         ranges[at] = ranges[at - 1];
     }
     ranges[0] = found;
-    return &ranges[0];
+    firn_range = found.numbers;
 }
 
 firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
@@ -48,8 +61,9 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
     if (status) {
         return status;
     }
-    struct range *range = bring_forward(client);
-    struct draw draw = {.kind = BATCH_NUMBERS, .taken = &range->taken};
+    bring_forward(client);
+    struct firn_range *range = &firn_range;
+    struct draw draw = {.kind = BATCH_NUMBERS, .taken = &ranges[0].taken};
     while (!status) {
         uint64_t first = range->next, at_hand = MIN(range->end - first, count);
         for (uint64_t i = 0; i < at_hand; i++) {
@@ -64,22 +78,11 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
         draw.needed = count;
         status = cache_draw(instance->cache, &draw, &run);
         if (!status) {
-            range->mark = draw.tag + fork_epoch;
+            range->tag = draw.tag;
             range->next = (uint64_t)run.first;
             range->end = range->next + run.count;
         }
     }
     cache_end_draw(&draw);
     return status;
-}
-
-/* Aligned so that it fits one line of the instruction cache. */
-__attribute__((aligned(64))) firn_status firn_next(firn_client *client, int64_t *id)
-{
-    struct range *range = &ranges[0];
-    if (__builtin_expect(client && is_current(range, client) && range->next < range->end, true)) {
-        *id = (int64_t)range->next++;
-        return FIRN_OK;
-    }
-    return firn_next_many(client, id, 1);
 }

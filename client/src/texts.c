@@ -1,6 +1,7 @@
 /* firn_next_text and firn_next_text_many. The daemon renders IDs without their user value, so one
  * cache serves all users. Each thread copies a few dozen to a tray of its own, and takes them from
- * there with no lock. It does read the clock, since an ID must not outlive its date. */
+ * there with no lock. It reads the clock only for IDs whose end is near, such as just before
+ * midnight; for the others it is enough that the client's tag has not changed. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ enum {
 
 struct tray {
     uint64_t mark; /* the client's serial and the process's epoch */
+    uint64_t tag;  /* the run is fresh while the client's is this; 0 if only the clock can tell */
     struct run run;
     const char *next;
     char kind[LIMIT_NAME_BYTES + 1];
@@ -96,9 +98,10 @@ static firn_status find_or_make_tray(const firn_client *client, const char *kind
     return FIRN_OK;
 }
 
-static inline bool is_fresh(const struct tray *tray)
+static inline bool is_fresh(const struct tray *tray, const firn_client *client)
 {
-    return thread_coarse_now_ms() + THREAD_COARSE_ERROR_MS < tray->run.expires_ms;
+    return tray->tag == atomic_load_explicit(&client->tag, memory_order_relaxed) ||
+           thread_coarse_now_ms() + THREAD_COARSE_ERROR_MS < tray->run.expires_ms;
 }
 
 /* A user value, trimmed and checked. Whether a fault matters depends on the kind. */
@@ -144,8 +147,11 @@ serve(struct tray *tray, const struct user *user, char *out, size_t size)
 static firn_status fill(struct cache *cache, struct tray *tray, struct draw *draw,
                         const struct user *user)
 {
+    uint64_t needed = draw->needed;
     tray->next = draw->texts;
     firn_status status = cache_draw(cache, draw, &tray->run);
+    /* The cache watches the age only of a run that has spare IDs. */
+    tray->tag = tray->run.count > needed && !tray->run.expires_sharply ? draw->tag : 0;
     /* The daemon knows only that there was no usable value. */
     if (status == FIRN_INVALID_ARGUMENT && user->fault && user->text.size > 0) {
         return FAIL(status, "%s: %s", firn_last_error(), user->fault);
@@ -163,7 +169,7 @@ firn_status firn_next_text_many(firn_client *client, const char *kind, const cha
     if (status) {
         return status;
     }
-    if (tray->run.count > 0 && !is_fresh(tray)) {
+    if (tray->run.count > 0 && !is_fresh(tray, client)) {
         tray->run.count = 0;
         tray->taken = (struct demand){0};
     }
@@ -188,7 +194,7 @@ firn_status firn_next_text(firn_client *client, const char *kind, const char *us
                            size_t size)
 {
     struct tray *tray = client && kind ? find_tray(client, kind) : NULL;
-    if (!tray || tray->run.count == 0 || !is_fresh(tray)) {
+    if (!tray || tray->run.count == 0 || !is_fresh(tray, client)) {
         return firn_next_text_many(client, kind, user_value, out, size, 1);
     }
     struct user user = tray->run.has_user ? read_user(user_value) : (struct user){0};
