@@ -8,7 +8,7 @@ from harness import build, run
 
 from . import calls, drivers, rates
 from .findings import Reading
-from .stage import cpu_seconds, peak_memory_bytes
+from .stage import cpu_seconds
 
 TRANSPORTS = {"nng": "nng", "grpc": "gRPC", "http": "HTTP"}
 
@@ -50,7 +50,7 @@ def loaded_memory(stage):
     rates.ROWS[0].work.run(stage, daemon, 5)
     for row in rates.ROWS:
         row.work.run(stage, daemon, 1)
-    yield Reading("Peak memory under all the loads above", peak_memory_bytes(daemon), "B", 20e6)
+    yield Reading("Peak memory under all the loads above", daemon.peak_memory_bytes(), "B", 20e6)
     daemon.stop()
 
 
@@ -61,7 +61,7 @@ def many_connections(stage):
         result = drivers.load(stage, daemon, transport, calls.snowflakes(), 1, 10_000)
         assert result.operations >= 10_000
         title = f"10,000 busy connections over {name}, peak memory"
-        yield Reading(title, peak_memory_bytes(daemon), "B")
+        yield Reading(title, daemon.peak_memory_bytes(), "B")
         daemon.stop()
 
 
@@ -77,7 +77,7 @@ def _costs(stage, daemon, call, connections):
     costs = []
     for transport in TRANSPORTS:
         runs = [drivers.load(stage, daemon, transport, call, 0.2, connections) for _ in range(3)]
-        costs.append((median(r.seconds / r.operations for r in runs), peak_memory_bytes(daemon)))
+        costs.append((median(r.seconds / r.operations for r in runs), daemon.peak_memory_bytes()))
     return costs
 
 

@@ -1,7 +1,6 @@
 """The servers that a run needs, started on first use, and the cores that they run on."""
 
 import os
-import re
 import resource
 import tempfile
 from functools import cached_property
@@ -40,11 +39,6 @@ def pin(process, cores):
 def cpu_seconds(process):
     """From the scheduler, because the usual count is in ticks of 10 ms."""
     return sum(int((t / "schedstat").read_text().split()[0]) for t in threads(process)) / 1e9
-
-
-def peak_memory_bytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
 
 
 class Stage(Lab):

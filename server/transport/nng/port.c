@@ -135,9 +135,11 @@ static bool is_greeted_and_lost(const struct port *port, nng_stream *stream, nng
         !transfer(nng_stream_recv, stream, aio, greeting, sizeof greeting)) {
         return false;
     }
-    for (int poll = 0; poll < ARRIVAL_POLLS && port->arrivals == arrivals; poll++) {
+    /* At least one wait: nng 1.11 never frees a TLS connection that ends before it reads again. */
+    int polls = 0;
+    do {
         nng_msleep(ARRIVAL_POLL_MS);
-    }
+    } while (++polls < ARRIVAL_POLLS && port->arrivals == arrivals);
     return port->arrivals == arrivals;
 }
 
