@@ -1,8 +1,9 @@
 /* The nng transport: one REP socket, its cap on connections, and its lifetime. */
-#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include <nng/nng.h>
@@ -20,6 +21,7 @@
 enum {
     /* Up to here an oversized request is told so. Past it, nng closes the connection unread. */
     FRAME_BYTES = 2 * LIMIT_REQUEST_BYTES,
+    PLENTY_OF_DESCRIPTORS = 64,
 };
 
 struct server {
@@ -43,16 +45,25 @@ static void cap_threads(void)
 #endif
 }
 
-/* nng does not show a pipe's descriptor. The lowest free one says as much about how many are left.
+/* nng does not show a pipe's descriptor, so this is the highest there would be with no gaps, or a
+ * bound on it when plenty are free. The lowest free one would not do: one gap hides a full table.
  */
-static int lowest_free_descriptor(void)
+static int highest_descriptor(void)
 {
-    int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (fd < 0) {
-        return INT32_MAX;
+    int limit = (int)MIN(sysconf(_SC_OPEN_MAX), INT32_MAX);
+    int unused = 0;
+    for (int next = limit - 1; next >= 0 && unused < PLENTY_OF_DESCRIPTORS;) {
+        struct pollfd probes[PLENTY_OF_DESCRIPTORS];
+        nfds_t count = 0;
+        while (count < COUNT_OF(probes) && next >= 0) {
+            probes[count++] = (struct pollfd){.fd = next--};
+        }
+        poll(probes, count, 0);
+        while (count > 0) {
+            unused += (probes[--count].revents & POLLNVAL) != 0;
+        }
     }
-    close(fd);
-    return fd;
+    return limit - 1 - unused;
 }
 
 static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
@@ -62,7 +73,7 @@ static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
     ports_count_arrival(server->ports, pipe);
     series_add(server->gauge, 1);
     if (listener_has_room("nng", server->connections++, server->max_connections,
-                          lowest_free_descriptor())) {
+                          highest_descriptor())) {
         return;
     }
     nng_pipe_close(pipe);
