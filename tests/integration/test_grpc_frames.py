@@ -16,9 +16,12 @@ from harness.http2 import DATA, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, f
 
 SNOWFLAKES, IDS = "/firn.v1.Ids/NextSnowflakes", "/firn.v1.Ids/NextIds"
 SLOTS = "/firn.v1.Daemon/ListSlots"
+WATCH = "/grpc.health.v1.Health/Watch"
+REFLECT = "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"
 EMPTY = grpc_message(b"")
 BULK = b"\0\0\0\0\x0b\x0a\x05uuid4\x10\xa0\x8d\x06"  # 100,000 UUIDs: 3.8 MB
 NO_ERROR, PROTOCOL_ERROR, FRAME_SIZE_ERROR, CANCEL, COMPRESSION_ERROR = 0, 1, 6, 8, 9
+REFUSED_STREAM = 7
 
 
 @pytest.fixture
@@ -111,8 +114,7 @@ def test_http1_on_the_grpc_port_is_closed_and_counted(shared):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_frames_leave_the_daemon_serving(shared, seed):
     chance = random.Random(seed)
-    paths = (SNOWFLAKES, SLOTS, "/grpc.health.v1.Health/Watch", "/nothing")
-    paths += ("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",)
+    paths = (SNOWFLAKES, SLOTS, WATCH, "/nothing", REFLECT)
     for _ in range(60):
         connection = http2.Connection(shared.grpc_port, window=chance.choice((0, 7, 65535)))
         with suppress(OSError):
@@ -195,6 +197,22 @@ def test_unfinished_requests_cannot_fill_the_memory(connection):
         connection.send(frame(DATA, 0, stream, start) + more * 62)
     refusal = connection.expect(HEADERS)
     assert refusal.payload["grpc-status"] == "8" and refusal.stream > 60
+
+
+def test_metadata_counts_toward_the_memory_that_streams_may_hold(lab):
+    daemon = lab.daemon(lab.redis())
+    for _ in range(64):  # 123 MB of metadata, in streams that count as 34 MB without it
+        connection = lab.own(http2.Connection(daemon.grpc_port))
+        for _ in range(128):
+            connection.request(WATCH, EMPTY, x_request_id="x" * 15000)
+    assert connection.expect(RST_STREAM).payload == struct.pack(">I", REFUSED_STREAM)
+    assert daemon.grpc.snowflakes()
+
+
+@pytest.mark.parametrize("path", [WATCH, REFLECT])
+def test_the_standard_services_refuse_a_string_that_is_not_utf8(connection, path):
+    status, text = status_of(connection, connection.request(path, grpc_message(b"\x0a\x01\xff")))
+    assert status == 3 and "UTF-8" in text
 
 
 def test_a_drain_warns_first_and_answers_what_was_on_its_way(lab):

@@ -4,6 +4,7 @@
 #include <grpc/health/v1/health.pb-c.h>
 
 #include "api/api.h"
+#include "api/unpack.h"
 #include "transport/grpc/stream.h"
 
 #define HEALTH(status) GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__##status
@@ -28,14 +29,16 @@ static bool is_served(const char *name)
 
 static void receive(struct stream *stream, struct text message)
 {
-    Grpc__Health__V1__HealthCheckRequest *request = grpc__health__v1__health_check_request__unpack(
-        NULL, message.size, (const uint8_t *)message.data);
-    if (!request) {
-        stream_refuse(stream, STATUS_INVALID_ARGUMENT, "this is not a HealthCheckRequest");
-        return;
+    struct arena arena = {0};
+    struct error error;
+    const Grpc__Health__V1__HealthCheckRequest *request = unpack_message(
+        &grpc__health__v1__health_check_request__descriptor, message, &arena, &error);
+    if (request) {
+        stream->health.known_service = is_served(request->service);
+    } else {
+        stream_fail(stream, &error);
     }
-    stream->health.known_service = is_served(request->service);
-    grpc__health__v1__health_check_request__free_unpacked(request, NULL);
+    arena_release(&arena);
 }
 
 static void send_if_changed(struct stream *stream)

@@ -8,6 +8,7 @@
 #include <grpc/reflection/v1/reflection.pb-c.h>
 
 #include "api/api.h"
+#include "api/unpack.h"
 #include "transport/grpc/stream.h"
 
 #define ASKS(what) GRPC__REFLECTION__V1__SERVER_REFLECTION_REQUEST__MESSAGE_REQUEST_##what
@@ -26,23 +27,13 @@ struct lookup {
     Firn__Index__FileSet *encoded;
     Firn__Index__File **files;
     Response response;
+    struct error error;
 };
-
-static void *allocate(void *arena, size_t size)
-{
-    return arena_alloc(arena, size);
-}
-
-static void free_nothing(void *arena, void *memory)
-{
-    (void)arena, (void)memory;
-}
 
 static void *unpack(struct lookup *lookup, const ProtobufCMessageDescriptor *type, const void *data,
                     size_t size)
 {
-    ProtobufCAllocator allocator = {allocate, free_nothing, &lookup->arena};
-    return protobuf_c_message_unpack(type, &allocator, size, data);
+    return unpack_message(type, (struct text){data, size}, &lookup->arena, &lookup->error);
 }
 
 static void *new_message(struct lookup *lookup, const ProtobufCMessageDescriptor *type)
@@ -202,7 +193,7 @@ static void receive(struct stream *stream, struct text message)
         look_up(&lookup, request);
         stream_send(stream, &lookup.response.base);
     } else {
-        stream_refuse(stream, STATUS_INVALID_ARGUMENT, "this is not a ServerReflectionRequest");
+        stream_fail(stream, &lookup.error);
     }
     arena_release(&lookup.arena);
 }

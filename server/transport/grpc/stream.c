@@ -96,6 +96,8 @@ void stream_on_header(struct stream *stream, struct text name, struct text value
         if (same(name, headers[i].name)) {
             struct text *field = (struct text *)((char *)&stream->metadata + headers[i].offset);
             *field = (struct text){arena_string(&stream->arena, value), value.size};
+            stream->request_bytes += value.size;
+            connection_hold(stream->connection, value.size);
             return;
         }
     }
