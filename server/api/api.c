@@ -23,6 +23,7 @@ struct api {
     atomic_int phase;
     atomic_bool deaf;
     atomic_int open_calls; /* dispatched, and not yet handed back */
+    atomic_size_t open_bytes;
 };
 
 struct api *api_create(const struct features *features)
@@ -67,6 +68,17 @@ static bool refuse_draining(struct error *error)
     return error_set(error, STATUS_UNAVAILABLE, "this daemon is draining; call another");
 }
 
+static bool charge(struct api *api, struct call *call)
+{
+    if (call->arena.heap_bytes <= API_SMALL_CALL_BYTES) {
+        return true;
+    }
+    call->charged_bytes = call->arena.heap_bytes;
+    return atomic_fetch_add(&api->open_bytes, call->charged_bytes) < API_MAX_WAITING_BYTES ||
+           error_set(&call->error, STATUS_RESOURCE_EXHAUSTED,
+                     "too many large requests are already waiting");
+}
+
 /* A call counts as open before the phase is read, so none can slip past api_idle. */
 static bool open_call(struct api *api, struct call *call)
 {
@@ -75,6 +87,9 @@ static bool open_call(struct api *api, struct call *call)
     if (phase == PHASE_REFUSING || (phase == PHASE_DRAINING && call->transport == TRANSPORT_NNG &&
                                     strcmp(call->rpc->service, "Daemon") != 0)) {
         return refuse_draining(&call->error);
+    }
+    if (!charge(api, call)) {
+        return false;
     }
     /* IDs have a limit of their own, so that they flow however many calls wait for Redis. */
     return call->rpc->any_thread || others < API_MAX_WAITING_CALLS ||
@@ -103,12 +118,15 @@ bool api_dispatch(struct call *call)
             return false;
         }
     }
-    api_release(api);
+    api_release(api, call->charged_bytes);
     return true;
 }
 
-void api_release(struct api *api)
+void api_release(struct api *api, size_t charged_bytes)
 {
+    if (charged_bytes > 0) {
+        atomic_fetch_sub(&api->open_bytes, charged_bytes);
+    }
     atomic_fetch_sub(&api->open_calls, 1);
 }
 

@@ -70,9 +70,10 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *type)
 static void end(struct call *call)
 {
     struct api *api = call->api;
+    size_t charged_bytes = call->charged_bytes;
     if (atomic_exchange(&call->stage, CALL_ENDED) == CALL_WAITING) {
         call->on_end(call);
-        api_release(api);
+        api_release(api, charged_bytes);
     }
 }
 

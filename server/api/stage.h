@@ -2,6 +2,8 @@
  * by one atomic step, which of them tells the transport that a call has ended. */
 #pragma once
 
+#include <stddef.h>
+
 struct api;
 
 enum call_stage {
@@ -11,4 +13,4 @@ enum call_stage {
 };
 
 /* A call that had to wait has been handed back to its transport. */
-void api_release(struct api *api);
+void api_release(struct api *api, size_t charged_bytes);

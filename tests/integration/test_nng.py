@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import Certificates, NngClient, build, free_port, message, refused, run, wait_for
+from harness import Certificates, NngClient, RpcError, build, free_port, message, refused, run
+from harness import wait_for
 from harness.connections import is_closed
 from harness.nng_client import REQ_GREETING
 
@@ -137,6 +138,19 @@ def test_calls_that_wait_for_redis_leave_contexts_for_the_others(lab):
         assert len(message("NextSnowflakesResponse").FromString(first.body).ids) == 1
         redis.resume()
         assert {daemon.nng.receive(sock).status for _ in range(600)} == {0}
+
+
+def test_large_requests_that_wait_cannot_fill_the_memory(lab):
+    daemon = lab.daemon(lab.redis(), {"layout": "js53", "max_slots": 1})  # a batch takes 0.8 s
+    request = message("NextIdsRequest")(kind="time", count=100_000, user="x" * 1_000_000)
+    frame = daemon.nng.frame(envelope("Ids.NextIds", request))
+    with daemon.nng.connect() as sock:
+        for _ in range(160):
+            sock.sendall(frame)
+        assert any("large requests" in daemon.nng.receive(sock).message for _ in range(160))
+    assert daemon.nng.ids("uuid4")
+    wait_for(lambda: daemon.nng.ids("uuid4", 1, "x" * 100_000), ignoring=RpcError)
+    daemon.kill()
 
 
 def test_a_client_that_reads_late_gets_errors_in_place_of_replies(lab):
