@@ -264,12 +264,14 @@ struct kind_status issuer_status(struct issuer *issuer, const struct kind *kind,
         .reserve = source->daily ? (uint64_t)prefetch(issuer, source) : INT64_MAX,
     };
     double drain_per_second = status.ids_per_second;
+    double most_seconds = MAX_RESERVE_SECONDS;
     if (template_needs(kind->template)->snowflake) {
         status.reserve = supply->ready ? supply->stock.reserve : 0;
         drain_per_second = supply->ids_per_second; /* all such kinds share the one supply */
+        most_seconds = MIN(most_seconds, (double)supply->lag_left_ms / 1000);
     }
     status.reserve_seconds =
-        MIN((double)status.reserve / MAX(drain_per_second, 1e-9), MAX_RESERVE_SECONDS);
+        MIN((double)status.reserve / MAX(drain_per_second, 1e-9), most_seconds);
     return status;
 }
 

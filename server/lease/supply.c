@@ -224,6 +224,7 @@ void supply_status(struct supply *supply, struct supply_status *status)
         if (supply->allocator.range_count > 0) {
             status->stock = allocator_stock(&supply->allocator, now_ms);
         }
+        status->lag_left_ms = MAX(supply->max_lag_ms - status->stock.lag_ms, 0);
         list_live_slots(supply, now_ms, status);
     }
     pthread_mutex_unlock(&supply->mutex);

@@ -25,6 +25,7 @@ struct supply_status {
     bool ready;
     struct error problem; /* why it is not ready, or why leases are not being extended */
     struct allocator_stock stock;
+    int64_t lag_left_ms; /* how much more it may lag before it refuses */
     double ids_per_second;
     int64_t clock_difference_ms; /* cluster time minus the wall clock */
     int free_slots;              /* in the pool; -1 until counted */

@@ -214,6 +214,16 @@ def test_a_daemon_refuses_to_lag_by_more_than_max_lag(lab):
     assert daemon.wait_ready().nng.snowflakes()
 
 
+def test_a_quiet_daemons_reserve_counts_down_to_max_lag(lab):
+    redis = lab.redis()
+    daemon = lab.daemon(redis, {"max_lag": "100s"})
+    redis.kill()
+    daemon.wait_status(lambda status: status.lag_ms > 1000)
+    seconds = {kind.name: kind.reserve_seconds for kind in daemon.status().kinds}
+    assert 0 < seconds["snowflake"] < 99
+    assert seconds["uuid4"] == 86400
+
+
 def test_a_busy_daemon_takes_more_slots_but_leaves_half_of_the_pool(lab):
     daemon = lab.daemon(lab.redis(), {"slots": "0-15", "sequence_bits": 4})
     load = lab.load(lambda: daemon.nng.snowflakes(200))
