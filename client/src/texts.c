@@ -153,8 +153,9 @@ static firn_status fill(struct cache *cache, struct tray *tray, struct draw *dra
     /* The cache watches the age only of a run that has spare IDs. */
     tray->tag = tray->run.count > needed && !tray->run.expires_sharply ? draw->tag : 0;
     /* The daemon knows only that there was no usable value. */
-    if (status == FIRN_INVALID_ARGUMENT && user->fault && user->text.size > 0) {
-        return FAIL(status, "%s: %s", firn_last_error(), user->fault);
+    if (status == FIRN_INVALID_ARGUMENT && user->fault && user->text.size > 0 &&
+        strstr(firn_last_error(), text_user_fault(text_of("")))) {
+        return FAIL(status, "%s", user->fault);
     }
     return status;
 }

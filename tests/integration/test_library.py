@@ -249,3 +249,9 @@ def test_servers_are_read_as_people_write_them(shared, lab):
             client.call("open", servers=servers)
     with refused("INVALID_ARGUMENT", "FIRN_OPTIONS_INIT"):
         client.call("open", size=0)
+
+
+def test_a_bad_user_value_is_explained_once(shared, lab):
+    (answer,) = connect(lab, shared).answers("text", kind="business", user="u" * 129)
+    assert answer.status == "INVALID_ARGUMENT"
+    assert answer.result == "the user value is longer than 128 bytes"
