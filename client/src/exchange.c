@@ -59,12 +59,17 @@ static firn_status send_request(struct journey *journey, struct trip *trip)
     return status;
 }
 
+bool exchange_may_pass(firn_status status)
+{
+    return status == FIRN_UNAVAILABLE || status == FIRN_DEADLINE_EXCEEDED || status == FIRN_UNKNOWN;
+}
+
 /* For a call with no effect, RESOURCE_EXHAUSTED means a daemon with too many calls waiting. For the
  * others it may be a limit that every daemon shares. */
 static bool is_passing(const struct exchange *exchange, firn_status status)
 {
-    return status == FIRN_UNAVAILABLE || status == FIRN_DEADLINE_EXCEEDED ||
-           status == FIRN_UNKNOWN || (status == FIRN_RESOURCE_EXHAUSTED && !exchange->has_effect);
+    return exchange_may_pass(status) ||
+           (status == FIRN_RESOURCE_EXHAUSTED && !exchange->has_effect);
 }
 
 /* Tries the route's daemon. With VERDICT_SERVED, *status is the outcome of the whole exchange. */

@@ -34,3 +34,6 @@ firn_status exchange_fail_late(struct router *router, firn_status status);
 enum {
     EXCHANGE_TOLERABLE_LAG_MS = 1000
 };
+
+/* Whether any call that failed so may succeed when it is sent again. */
+bool exchange_may_pass(firn_status status);

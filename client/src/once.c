@@ -1,14 +1,20 @@
 /* firn_once: the guard's steps around a caller's function, with a thread that extends the claim. */
 #include <sys/param.h>
 
+#include "exchange.h"
 #include "failure.h"
 #include "firn.h"
 #include "thread.h"
+
+enum {
+    STORE_PAUSE_MS = 50
+};
 
 struct keeper {
     firn_client *client;
     const firn_request *request;
     firn_claim claim; /* a copy, since the work writes to its own */
+    int64_t held_until_ms;
     pthread_t thread;
     pthread_mutex_t mutex;
     pthread_cond_t finishing;
@@ -28,6 +34,9 @@ static void *keep_claim(void *argument)
             next_ms = thread_now_ms() + interval_ms;
             pthread_mutex_unlock(&keeper->mutex);
             status = firn_extend(keeper->client, keeper->request, &keeper->claim);
+            if (!status) {
+                keeper->held_until_ms = thread_now_ms() + keeper->claim.claim_ms;
+            }
             pthread_mutex_lock(&keeper->mutex);
         }
     }
@@ -55,6 +64,19 @@ static bool run_while_keeping(struct keeper *keeper, firn_work *work, void *cont
     return started;
 }
 
+/* Giving up would leave finished work abandoned, so this outlasts the timeout of one call. */
+static firn_status store(const struct keeper *keeper, const firn_claim *claim)
+{
+    for (;;) {
+        firn_status status = firn_complete(keeper->client, keeper->request, claim, claim->response,
+                                           claim->response_size);
+        if (!exchange_may_pass(status) || thread_now_ms() >= keeper->held_until_ms) {
+            return status;
+        }
+        thread_sleep_until(thread_now_ms() + STORE_PAUSE_MS);
+    }
+}
+
 firn_status firn_once(firn_client *client, const firn_request *request, firn_work *work,
                       void *context, firn_claim *claim)
 {
@@ -62,7 +84,10 @@ firn_status firn_once(firn_client *client, const firn_request *request, firn_wor
     if (status || claim->outcome != FIRN_ACQUIRED) {
         return status;
     }
-    struct keeper keeper = {.client = client, .request = request, .claim = *claim};
+    struct keeper keeper = {.client = client,
+                            .request = request,
+                            .claim = *claim,
+                            .held_until_ms = thread_now_ms() + claim->claim_ms};
     firn_work_result result;
     if (!run_while_keeping(&keeper, work, context, claim, &result)) {
         firn_abort(client, request, claim);
@@ -78,7 +103,7 @@ firn_status firn_once(firn_client *client, const firn_request *request, firn_wor
     if (result != FIRN_WORK_DONE) {
         return FAIL(FIRN_UNKNOWN, "the work may have happened, so its claim is left to run out");
     }
-    status = firn_complete(client, request, claim, claim->response, claim->response_size);
+    status = store(&keeper, claim);
     return status ? FAIL(status, "the work is done, but storing its response failed: %s",
                          firn_last_error())
                   : FIRN_OK;

@@ -114,3 +114,22 @@ def test_buckets_and_states(configured, lab):
     assert "replayed: no" in configured.cli(*move).stdout
     assert "replayed: yes" in configured.cli(*move).stdout
     assert "state: paid\nversion: 2" in configured.cli("state", "show", *order).stdout
+
+
+def test_once_stores_its_result_after_an_outage_longer_than_the_timeout(shared, lab, job):
+    proxy = lab.proxy(shared)
+    once = ("once", *job, "--claim", "30s", "--fingerprint", "same")
+    command = [build.program("firn"), "--server", proxy.address, "--timeout", "1s", *once]
+    with subprocess.Popen(
+        [*command, "--", "sh", "-c", "echo started; cat"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as first:
+        assert first.stdout.readline() == b"started\n"
+        proxy.cut()
+        first.stdin.close()
+        with pytest.raises(subprocess.TimeoutExpired):
+            first.wait(2)
+        proxy.heal()
+        assert first.wait(30) == 0
+    assert shared.cli(*once, "--", "false").stdout == "started\n"
