@@ -11,7 +11,7 @@ bool backlog_is_full(size_t connection_bytes, size_t transport_bytes)
 
 void backlog_refuse(struct error *error)
 {
-    error_set(error, STATUS_RESOURCE_EXHAUSTED,
+    error_set(error, STATUS_UNKNOWN,
               "the call ran, but its reply was dropped: too many replies are unread");
 }
 

@@ -220,7 +220,7 @@ def test_slow_and_greedy_clients_are_bounded_and_then_cut_off(lab):
 def test_unread_answers_hold_up_only_other_large_answers(lab):
     daemon = lab.daemon(lab.redis())
     deaf = [connect(lab, daemon, LARGE_ANSWER, small_window=True) for _ in range(25)]
-    assert {code for sock in deaf for code in codes(sock.recv(15))} == {200, 429}
+    assert {code for sock in deaf for code in codes(sock.recv(15))} == {200, 504}
     assert len(daemon.http.snowflakes(100)) == 100
     assert "the call ran" in daemon.http.get("/v1/ids/uuid4?count=100000").text
     assert_memory_under(daemon, 130 * MIB)
