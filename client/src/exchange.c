@@ -22,9 +22,10 @@ struct journey {
     unsigned attempts, silences; /* so far */
     bool in_doubt;               /* a daemon may have acted on it */
     bool token_renewed;
+    firn_status incurable; /* the latest failure that trying again will not cure */
     /* In this round: */
     bool declined;
-    firn_status incurable;
+    bool hopeful; /* a daemon failed in a way that may pass */
 };
 
 /* A frozen daemon must leave time to try the others, and a slow one gets longer each round. */
@@ -102,7 +103,7 @@ static bool go_round(struct journey *journey, firn_status *status)
     struct router *router = journey->router;
     journey->route.tried = 0;
     journey->declined = false;
-    journey->incurable = FIRN_OK;
+    journey->hopeful = false;
     while (thread_now_ms() < journey->exchange->deadline_ms &&
            router_next(router, &journey->route, status)) {
         enum verdict verdict = *status ? VERDICT_UNREACHABLE : attempt(journey, status);
@@ -110,8 +111,9 @@ static bool go_round(struct journey *journey, firn_status *status)
                       verdict == VERDICT_SERVED ? NULL : firn_last_error());
         if (verdict != VERDICT_SERVED) {
             journey->declined |= verdict == VERDICT_DECLINED;
-            journey->incurable =
-                is_passing(journey->exchange, *status) ? journey->incurable : *status;
+            bool passing = is_passing(journey->exchange, *status);
+            journey->hopeful |= passing;
+            journey->incurable = passing ? journey->incurable : *status;
         } else if (*status == FIRN_UNAUTHENTICATED && !journey->token_renewed &&
                    router_renew_token(router, &journey->route.token)) {
             journey->token_renewed = true;
@@ -135,7 +137,8 @@ firn_status exchange_run(struct router *router, struct exchange *exchange)
             return status;
         }
         bool unsettled = exchange->has_effect && journey.in_doubt;
-        if (journey.incurable && !journey.declined && !unsettled) {
+        bool misconfigured = journey.incurable && !journey.declined && !unsettled;
+        if (misconfigured && !journey.hopeful && !router_lacks_addresses(router)) {
             return router_fail(router, journey.incurable, "cannot connect");
         }
         if (router_is_interrupted(router) ||
@@ -144,6 +147,9 @@ firn_status exchange_run(struct router *router, struct exchange *exchange)
         }
         thread_sleep_until(MIN(thread_now_ms() + pause_ms, exchange->deadline_ms));
         if (thread_now_ms() >= exchange->deadline_ms) {
+            if (misconfigured) {
+                return exchange_fail_late(router, journey.incurable);
+            }
             bool silent = !exchange->has_effect && journey.silences > 0;
             return exchange_fail_late(router, unsettled || silent ? FIRN_DEADLINE_EXCEEDED
                                                                   : FIRN_UNAVAILABLE);

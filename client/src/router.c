@@ -287,6 +287,17 @@ void router_interrupt(struct router *router)
     pthread_mutex_unlock(&router->mutex);
 }
 
+bool router_lacks_addresses(struct router *router)
+{
+    bool lacks = false;
+    pthread_mutex_lock(&router->mutex);
+    for (size_t i = 0; i < router->settings->server_count; i++) {
+        lacks |= router->names[i].lookup || router->names[i].fault;
+    }
+    pthread_mutex_unlock(&router->mutex);
+    return lacks;
+}
+
 bool router_is_interrupted(const struct router *router)
 {
     return router->interrupted;

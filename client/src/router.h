@@ -39,6 +39,9 @@ bool router_next(struct router *router, struct route *route, firn_status *status
 void router_report(struct router *router, struct route *route, enum verdict verdict,
                    const char *trouble);
 
+/* Whether a name has yet to resolve, so that there may be more daemons to try. */
+bool router_lacks_addresses(struct router *router);
+
 /* Fails with `status` and the latest trouble of each daemon and name. */
 firn_status router_fail(struct router *router, firn_status status, const char *summary);
 

@@ -45,6 +45,12 @@ class Impostor:
         self._listener.close()
 
 
+def answer_as_http(connection):
+    connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+    while connection.recv(100):
+        pass
+
+
 def replying(payload, claimed_size=None):
     def behave(connection):
         connection.sendall(REP_GREETING)
@@ -279,10 +285,23 @@ def test_a_reply_that_makes_no_sense_is_an_error(lab, forked):
 
 @either_link
 def test_the_wrong_port_is_named_as_such(lab, forked):
-    def answer_as_http(connection):
-        connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
-        while connection.recv(100):
-            pass
-
     with refused("FAILED_PRECONDITION", "does not speak nng"):
         connect(lab, lab.own(Impostor(answer_as_http)), forked=forked).next()
+
+
+def test_one_wrong_port_does_not_fail_a_call_while_another_daemon_restarts(shared, lab):
+    wrong, proxy = lab.own(Impostor(answer_as_http)), lab.proxy(shared)
+    proxy.cut()
+    load = lab.load(connect(lab, wrong, proxy, timeout_ms=20000).next, interval=0.01)
+    wait_for(lambda: wrong.connections >= 3 or load.errors, "a third try")
+    proxy.heal()
+    assert load.errors == []
+    load.advance(1)
+    load.close()
+    assert load.errors == []
+
+
+def test_one_wrong_port_does_not_fail_a_call_early_while_a_name_is_unresolved(lab):
+    wrong = lab.own(Impostor(answer_as_http))
+    (answer,) = connect(lab, wrong, "daemons.test", timeout_ms=500).answers("next")
+    assert answer.milliseconds >= 490 and "does not speak nng" in answer.result
