@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "failure.h"
@@ -10,6 +11,7 @@
 
 enum {
     LOOKUP_INTERVAL_MS = 500,
+    GATHERING_MS = 100,
     SCOUTING_INTERVAL_MS = 1000,
     /* Behind a load balancer, only a new connection gets away from a daemon that declines. */
     RECONNECT_INTERVAL_MS = 250,
@@ -39,7 +41,8 @@ struct router {
     struct daemon daemons[ADDRESSES_MAX];
     size_t places; /* how many of them have ever been used */
     int64_t front_rank, back_rank;
-    bool in_trouble; /* so the names may lead elsewhere by now */
+    bool in_trouble;            /* so the names may lead elsewhere by now */
+    int64_t gathering_until_ms; /* 0 before the first call */
     size_t scouted;
     int64_t next_scouting_ms;
 };
@@ -143,6 +146,18 @@ static void follow_names(struct router *router)
     }
 }
 
+/* The first choice waits a little for every name, or the quickest to resolve would get all clients.
+ */
+static bool is_gathering(struct router *router)
+{
+    for (size_t i = 0; i < router->settings->server_count; i++) {
+        if (router->names[i].lookup) {
+            return thread_now_ms() < router->gathering_until_ms;
+        }
+    }
+    return false;
+}
+
 static struct daemon *choose(struct router *router, struct route *route)
 {
     struct daemon *best = NULL;
@@ -162,8 +177,13 @@ static struct daemon *choose(struct router *router, struct route *route)
 bool router_next(struct router *router, struct route *route, firn_status *status)
 {
     pthread_mutex_lock(&router->mutex);
+    if (router->gathering_until_ms == 0) {
+        router->gathering_until_ms =
+            thread_now_ms() + MIN(GATHERING_MS, router->settings->timeout_ms / 5);
+    }
     follow_names(router);
-    struct daemon *daemon = router->interrupted ? NULL : choose(router, route);
+    struct daemon *daemon =
+        router->interrupted || is_gathering(router) ? NULL : choose(router, route);
     if (daemon) {
         if (daemon->link && daemon->link->broken) {
             disconnect(daemon);

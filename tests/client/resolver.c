@@ -33,6 +33,7 @@ __attribute__((visibility("default"))) int getaddrinfo(const char *name, const c
     while (strcmp(answer, "hang") == 0) {
         pause();
     }
+    usleep(10000); /* a real resolver is never as quick as an address */
     int error = strcmp(answer, "none") == 0 ? EAI_NONAME : 0;
     for (; rest && !error; found = error ? found : &(*found)->ai_next) {
         error = real(strsep(&rest, ","), service, hints, found);

@@ -305,3 +305,18 @@ def test_one_wrong_port_does_not_fail_a_call_early_while_a_name_is_unresolved(la
     wrong = lab.own(Impostor(answer_as_http))
     (answer,) = connect(lab, wrong, "daemons.test", timeout_ms=500).answers("next")
     assert answer.milliseconds >= 490 and "does not speak nng" in answer.result
+
+
+def test_a_name_that_resolves_later_gets_its_share_of_clients(lab):
+    daemons = quick, slow = lab.daemons(2, lab.redis())
+    driver = Driver(lab)
+    driver.ask("resolve", "127.0.0.1")
+    client = driver.open(quick)
+
+    def pick():
+        client.call("close")
+        client.call("open", servers=f"{quick.url},daemons.test:{slow.port}", timeout_ms=20000)
+        return serving(client, daemons)
+
+    assert any(pick() is slow for _ in range(40))
+    assert any(pick() is quick for _ in range(40))
