@@ -10,6 +10,7 @@
 #include "firn/v1/ids.pb-c.h"
 #include "print.h"
 #include "values.h"
+#include "wire/text.h"
 
 enum {
     LINE_BYTES = 1024
@@ -83,7 +84,7 @@ static bool decode_lines(struct decoding *decoding)
 {
     char line[LINE_BYTES];
     for (size_t number = 1, size; read_line(line, &size); number++) {
-        char *id = line + (strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+        char *id = line + text_bom_size(line);
         if (strlen(line) < size) {
             failure_record("line %zu %s", number,
                            strlen(line) < LINE_BYTES - 1 ? "holds a NUL byte: is it UTF-16?"

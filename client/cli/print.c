@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "field.h"
 #include "reports.pb-c.h"
 #include "wire/json_write.h"
 
@@ -21,11 +22,6 @@ void print_json(const ProtobufCMessage *message, FILE *out)
 {
     json_write(message, write_piece, out);
     fputc('\n', out);
-}
-
-static const void *value_of(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
-{
-    return (const char *)message + field->offset;
 }
 
 /* Returns `cell`, or the string itself. */
@@ -59,7 +55,7 @@ static const char *format(char cell[CELL_BYTES], ProtobufCType type, const void 
 static const char *format_cell(char cell[CELL_BYTES], const ProtobufCMessage *row,
                                const ProtobufCFieldDescriptor *field)
 {
-    const char *text = row ? format(cell, field->type, value_of(row, field)) : field->name;
+    const char *text = row ? format(cell, field->type, field_value(row, field)) : field->name;
     return *text ? text : "-";
 }
 
@@ -100,7 +96,7 @@ static void print_ranges(const uint32_t *numbers, size_t count)
 static void print_list(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
 {
     size_t count = *(const size_t *)((const char *)message + field->quantifier_offset);
-    const void *items = *(void *const *)value_of(message, field);
+    const void *items = *(void *const *)field_value(message, field);
     if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
         fputs(message->descriptor->n_fields > 1 ? "\n" : "", stdout);
         print_table(field->descriptor, items, count);
@@ -127,7 +123,7 @@ void print_fields(const ProtobufCMessage *message, uint64_t hidden)
             continue;
         }
         char cell[CELL_BYTES];
-        const char *text = format(cell, field->type, value_of(message, field));
+        const char *text = format(cell, field->type, field_value(message, field));
         if (*text) {
             printf("%s: %s\n", field->name, text);
         }

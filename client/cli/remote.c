@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "failure.h"
+#include "field.h"
 #include "firn/v1/retries.pb-c.h"
 #include "print.h"
 #include "retries.h"
@@ -15,11 +16,6 @@ static const ProtobufCFieldDescriptor *field_named(const ProtobufCMessage *messa
                                                    const char *name)
 {
     return protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
-}
-
-static void *value_of(ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
-{
-    return (char *)message + field->offset;
 }
 
 static firn_status read_bytes(ProtobufCBinaryData *bytes, const char *text)
@@ -42,7 +38,7 @@ static firn_status read_bytes(ProtobufCBinaryData *bytes, const char *text)
 static firn_status set_field(ProtobufCMessage *request, const ProtobufCFieldDescriptor *field,
                              const char *text, int64_t number)
 {
-    void *value = value_of(request, field);
+    void *value = field_value(request, field);
     if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
         *(uint32_t *)((char *)request + field->quantifier_offset) = field->id;
     }
@@ -87,7 +83,7 @@ static firn_status fill_request(ProtobufCMessage *request, const struct invocati
         }
     }
     if (!status && rpc->token_field) {
-        char **value = value_of(request, field_named(request, rpc->token_field));
+        char **value = field_value(request, field_named(request, rpc->token_field));
         status = retries_choose_id(value, *value, token);
     }
     return status;
@@ -101,7 +97,7 @@ static int exit_code_of(ProtobufCMessage *response)
     if (!field) {
         return 0;
     }
-    retries_read_outcome(*(char **)value_of(response, field), &outcome);
+    retries_read_outcome(*(char **)field_value(response, field), &outcome);
     bool yes = outcome == FIRN_ACQUIRED || outcome == FIRN_ALLOWED || outcome == FIRN_CREATED ||
                outcome == FIRN_APPLIED;
     return yes ? 0 : EXIT_NO;

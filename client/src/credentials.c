@@ -39,9 +39,7 @@ static firn_status read_file(char **contents, const char *path)
 
 firn_status credentials_parse_token(struct token *token, const char *text, const char *source)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    bool marked = strncmp(text, byte_order_mark, 3) == 0;
-    struct text word = text_trim(text_of(marked ? text + 3 : text));
+    struct text word = text_trim(text_of(text + text_bom_size(text)));
     if (word.size == 0 || word.size > 256) {
         return FAIL(FIRN_INVALID_ARGUMENT, "%s must hold a token of up to 256 characters", source);
     }
