@@ -160,7 +160,7 @@ def test_a_client_that_reads_late_gets_errors_in_place_of_replies(lab):
         wait_for(lambda: daemon.metric("firn_requests_total", method="Ids.NextIds") == 200)
         assert daemon.nng.snowflakes()
         assert build.sanitizer() or daemon.memory_bytes() < 80e6
-        assert {daemon.nng.receive(sock).status for _ in range(200)} == {0, 8}
+        assert {daemon.nng.receive(sock).status for _ in range(200)} == {0, 2}
 
 
 @pytest.mark.threaded
