@@ -10,8 +10,8 @@
 #include "thread.h"
 
 enum {
-    /* Enough to hide the cost of a round trip. A larger reply only spills the processor's cache. */
-    MOST_TEXTS = 32768,
+    /* Enough to hide the cost of a round trip; larger replies are no faster. */
+    MOST_TEXTS = 65536,
     SHARP_MARGIN_MS = 60000 /* far more than the thread that retires IDs can be late */
 };
 
