@@ -26,6 +26,7 @@ if(NOT FIRN_SANITIZE)
         add_test(NAME sim.without.${rule}
             COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/without.py ${rule} --
                     ${CMAKE_C_COMPILER} $<TARGET_FILE:firn_simulation> $<TARGET_FILE:firn_server>
-                    $<TARGET_FILE:firn_proto> ${hiredis_LINK_LIBRARIES} -lm)
+                    $<TARGET_FILE:firn_proto> ${hiredis_LINK_LIBRARIES} -lm
+                    -Wl,-rpath,${hiredis_LIBDIR})
     endforeach()
 endif()
