@@ -1,7 +1,6 @@
 """Broken, slow and greedy HTTP clients are refused, and the others are served."""
 
 import json
-import os
 import re
 import resource
 import select
@@ -254,8 +253,7 @@ def test_callers_cannot_take_the_descriptors_that_redis_needs(lab):
 def test_it_waits_without_spinning_when_no_descriptor_is_left(lab):
     daemon = lab.daemon(lab.redis())
     usual = resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE)
-    taken = {int(fd) for fd in os.listdir(f"/proc/{daemon.pid}/fd")}
-    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (min({*range(999)} - taken), usual[1]))
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (3, usual[1]))  # the standard three
     waiting = connect(lab, daemon, ONE_ID)
     daemon.wait_for_log("cannot accept connections")
     before = daemon.cpu_seconds()
