@@ -34,8 +34,7 @@ class RedisServer(Process):
         command += ["--requirepass", password] if password else []
         env = clock.environment() if clock else {}
         if clock:
-            # jemalloc reads the clock while libfaketime is still starting, so use libc's malloc.
-            env["LD_PRELOAD"] += ":libc.so.6"
+            env["LD_PRELOAD"] = str(build.directory() / "lib" / "libredis_clock.so")
         super().__init__(self.directory.name, [*command, *options], self.directory / "log", env)
 
     def start(self):
