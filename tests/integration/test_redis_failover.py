@@ -194,7 +194,11 @@ def test_keys_go_straight_to_their_shards(lab):
     for server in cluster.servers:
         assert server.client.dbsize() > 20
         # A new connection asks each shard once for the lease hash's record of replicas.
-        assert server.client.info("errorstats").get("errorstat_MOVED") in (None, "count=1")
+        assert server.client.info("errorstats").get("errorstat_MOVED") in (
+            None,
+            "count=1",
+            {"count": 1},
+        )
 
 
 @pytest.mark.parametrize("acl", ["+@all", "-@dangerous"])

@@ -1,4 +1,3 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(hiredis REQUIRED hiredis)
 
 # A library, so that without.py can link it with patched copies of some of its files.
@@ -24,7 +23,7 @@ if(NOT FIRN_SANITIZE)
     list(TRANSFORM rules REPLACE "\".*" "")
     foreach(rule ${rules})
         add_test(NAME sim.without.${rule}
-            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/without.py ${rule} --
+            COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/without.py ${rule} --
                     ${CMAKE_C_COMPILER} $<TARGET_FILE:firn_simulation> $<TARGET_FILE:firn_server>
                     $<TARGET_FILE:firn_proto> ${hiredis_LINK_LIBRARIES} -lm
                     -Wl,-rpath,${hiredis_LIBDIR})
