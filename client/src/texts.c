@@ -22,6 +22,8 @@ struct tray {
     const char *next;
     char kind[LIMIT_NAME_BYTES + 1];
     struct demand taken;
+    struct text checked_user; /* the last that was costly to check and had no fault */
+    char checked_value[LIMIT_USER_BYTES + 1];
 };
 
 struct shelf {
@@ -110,7 +112,23 @@ struct user {
     const char *fault;
 };
 
-static inline struct user read_user(const char *value)
+static struct user read_any_user(struct tray *tray, const char *value)
+{
+    if (value && tray->checked_user.size > 0 && strcmp(value, tray->checked_value) == 0) {
+        return (struct user){tray->checked_user, NULL};
+    }
+    struct text given = text_of(value);
+    struct text text = text_trim(given);
+    const char *fault = text_user_fault(text);
+    if (!fault && given.size <= LIMIT_USER_BYTES) {
+        memcpy(tray->checked_value, given.data, given.size + 1);
+        tray->checked_user =
+            (struct text){tray->checked_value + (text.data - given.data), text.size};
+    }
+    return (struct user){text, fault};
+}
+
+static inline struct user read_user(struct tray *tray, const char *value)
 {
     /* Most are visible ASCII throughout, which one pass settles. */
     size_t size = 0;
@@ -120,8 +138,7 @@ static inline struct user read_user(const char *value)
     if (size > 0 && size <= LIMIT_USER_BYTES && value[size] == '\0') {
         return (struct user){{value, size}, NULL};
     }
-    struct text text = text_trim(text_of(value));
-    return (struct user){text, text_user_fault(text)};
+    return read_any_user(tray, value);
 }
 
 /* On failure the ID stays in the tray. */
@@ -174,7 +191,7 @@ firn_status firn_next_text_many(firn_client *client, const char *kind, const cha
         tray->run.count = 0;
         tray->taken = (struct demand){0};
     }
-    struct user user = read_user(user_value);
+    struct user user = read_user(tray, user_value);
     struct draw draw = {.kind = tray->kind,
                         .without_user = user.fault != NULL,
                         .taken = &tray->taken,
@@ -198,6 +215,6 @@ firn_status firn_next_text(firn_client *client, const char *kind, const char *us
     if (!tray || tray->run.count == 0 || !is_fresh(tray, client)) {
         return firn_next_text_many(client, kind, user_value, out, size, 1);
     }
-    struct user user = tray->run.has_user ? read_user(user_value) : (struct user){0};
+    struct user user = tray->run.has_user ? read_user(tray, user_value) : (struct user){0};
     return serve(tray, &user, out, size);
 }

@@ -150,10 +150,10 @@ def test_a_counter_is_cached_unless_it_asks_not_to_be(shared, lab):
 def test_one_cache_serves_every_user(shared, lab):
     client = connect(lab, shared)
     client.text("business", 2000, user="first")
-    for given, kept in (("张伟", "张伟"), (" a-b \r", "a-b"), ("Ann Lee", "Ann Lee"), ("x" * 128,) * 2):
-        (id,) = client.text(" Business ", user=given)
-        assert re.fullmatch(rf"\d{{8}}-{kept}-\d{{4,}}-\w{{4}}", id)
-        assert shared.nng.decode(id).user == kept
+    for given in ("张伟", " a-b \r", " 张伟", "Ann Lee", "x" * 128, " " + "x" * 128, "张伟"):
+        for id in client.text(" Business ", 2, user=given):
+            assert re.fullmatch(rf"\d{{8}}-{given.strip()}-\d{{4,}}-\w{{4}}", id)
+            assert shared.nng.decode(id).user == given.strip()
 
 
 def test_bad_input_is_explained_and_spends_no_number(shared, lab):
