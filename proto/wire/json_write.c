@@ -17,6 +17,7 @@ struct writer {
     char *next;
     json_sink *sink;
     void *context;
+    struct text known_utf8;
     char buffer[BUFFER_BYTES];
 };
 
@@ -69,6 +70,25 @@ static inline void copy_eight(char *out, const char *in, struct findings *findin
     findings->not_ascii |= word;
 }
 
+/* For text that is not all ASCII. The IDs of a batch share that part, so it is checked once. */
+static bool is_utf8(struct writer *writer, struct text text)
+{
+    while ((unsigned char)text.data[0] < 0x80) {
+        text.data++;
+        text.size--;
+    }
+    while ((unsigned char)text.data[text.size - 1] < 0x80) {
+        text.size--;
+    }
+    struct text known = writer->known_utf8;
+    if ((text.size != known.size || memcmp(text.data, known.data, text.size) != 0) &&
+        !text_is_utf8(text)) {
+        return false;
+    }
+    writer->known_utf8 = text;
+    return true;
+}
+
 /* The way that nearly every ID takes. If it returns false, nothing was written. */
 static inline bool write_plain_string(struct writer *writer, struct text text)
 {
@@ -84,7 +104,7 @@ static inline bool write_plain_string(struct writer *writer, struct text text)
     }
     copy_eight(out + last, text.data + last, &findings);
     if ((findings.needs_escape & EACH_BYTE(0x80)) ||
-        ((findings.not_ascii & EACH_BYTE(0x80)) && !text_is_utf8(text))) {
+        ((findings.not_ascii & EACH_BYTE(0x80)) && !is_utf8(writer, text))) {
         return false;
     }
     out[text.size] = '"';
@@ -337,6 +357,7 @@ void json_write(const ProtobufCMessage *message, json_sink *sink, void *context)
     writer.next = writer.buffer;
     writer.sink = sink;
     writer.context = context;
+    writer.known_utf8 = text_of("");
     write_message(&writer, message);
     flush(&writer);
 }

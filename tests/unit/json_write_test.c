@@ -75,6 +75,16 @@ static void TEST(keeps_infinity_and_bad_utf8_from_breaking_the_json)
     assert_contains(written(&kind), "\"reserve_seconds\":0.25");
 }
 
+static void TEST(a_bad_string_is_caught_after_a_good_one_like_it)
+{
+    char *ids[] = {"001-张伟-a", "002-张伟-b", "003-张\xe4\xbc\xff-c", "004-张伟-\xff"};
+    Firn__V1__NextIdsResponse response = FIRN__V1__NEXT_IDS_RESPONSE__INIT;
+    response.ids = ids;
+    response.n_ids = COUNT_OF(ids);
+    assert_contains(written(&response),
+                    "\"002-张伟-b\",\"003-张\\ufffd\\ufffd\\ufffd-c\",\"004-张伟-\\ufffd\"");
+}
+
 static void TEST(writes_an_enum_by_name)
 {
     Grpc__Health__V1__HealthCheckResponse health = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
@@ -146,5 +156,6 @@ UNIT_MAIN(cmocka_unit_test(another_parser_reads_back_runs_of_ids),
           cmocka_unit_test(writes_only_the_chosen_member_of_a_oneof),
           cmocka_unit_test(writes_bytes_as_padded_base64),
           cmocka_unit_test(keeps_infinity_and_bad_utf8_from_breaking_the_json),
+          cmocka_unit_test(a_bad_string_is_caught_after_a_good_one_like_it),
           cmocka_unit_test(writes_an_enum_by_name),
           cmocka_unit_test(another_parser_reads_back_random_strings_of_any_size))
