@@ -186,6 +186,10 @@ paths:
         in: query
         schema: {type: boolean, description: 'The caller has no user value: refuse a kind that needs one,
             before any of its numbers is spent.'}
+      - name: with_prefixes
+        in: query
+        schema: {type: boolean, description: 'The caller reads TextRun.prefix, which makes a long reply
+            about half the size.'}
       responses:
         '200':
           description: Success.
@@ -1035,15 +1039,18 @@ components:
             wait for more or pass the size limit.'}
         without_user: {type: boolean, description: 'The caller has no user value: refuse a kind that needs
             one, before any of its numbers is spent.'}
+        with_prefixes: {type: boolean, description: 'The caller reads TextRun.prefix, which makes a long
+            reply about half the size.'}
     TextRun:
       type: object
-      description: IDs of one length, end to end.
+      description: IDs of one length. Each is `prefix`, then its own `width` bytes of `ids`.
       properties:
         ids: {type: string, format: byte}
-        width: {type: integer, format: int64, minimum: 0, maximum: 4294967295, description: 'The length
-            of each, in bytes.'}
+        width: {type: integer, format: int64, minimum: 0, maximum: 4294967295}
         user_offset: {type: integer, format: int64, minimum: 0, maximum: 4294967295, description: 'Where
-            the user value goes in each, if the kind has one.'}
+            the user value goes in those `width` bytes, if the kind has one.'}
+        prefix: {type: string, format: byte, description: 'What they all start with, such as a date, sent
+            once. Empty without `with_prefixes`.'}
     NextTextRunsResponse:
       type: object
       properties:

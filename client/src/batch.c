@@ -8,6 +8,7 @@
 #include "failure.h"
 #include "firn/v1/ids.pb-c.h"
 #include "thread.h"
+#include "wire/text.h"
 
 enum {
     /* Enough to hide the cost of a round trip; larger replies are no faster. */
@@ -35,8 +36,8 @@ static uint64_t count_texts(const Firn__V1__NextTextRunsResponse *response)
     uint64_t count = 0;
     for (size_t i = 0; i < response->n_runs; i++) {
         const Firn__V1__TextRun *run = response->runs[i];
-        if (run->width == 0 || run->width > LIMIT_TEXT_ID_BYTES || run->user_offset > run->width ||
-            run->ids.len == 0 || run->ids.len % run->width != 0) {
+        if (run->width == 0 || run->prefix.len + (uint64_t)run->width > LIMIT_TEXT_ID_BYTES ||
+            run->user_offset > run->width || run->ids.len == 0 || run->ids.len % run->width != 0) {
             return 0;
         }
         count += run->ids.len / run->width;
@@ -71,6 +72,7 @@ static firn_status fetch_texts(struct router *router, const struct order *order,
     request.kind = (char *)order->kind;
     request.count = (uint32_t)MIN(order->count, MOST_TEXTS);
     request.partial = true;
+    request.with_prefixes = true;
     request.without_user = order->without_user;
     exchange->method = "Ids.NextTextRuns";
     exchange->request = &request.base;
@@ -124,12 +126,14 @@ struct run batch_take(struct batch *batch, uint64_t most, char *texts, size_t si
     if (batch->is_text) {
         const Firn__V1__NextTextRunsResponse *response = batch->response;
         const Firn__V1__TextRun *source = response->runs[batch->run];
+        run.prefix_width = (uint32_t)source->prefix.len;
         run.width = source->width;
         run.user_offset = source->user_offset;
         run.has_user = response->has_user;
         left = (uint32_t)(source->ids.len / run.width) - batch->taken;
-        run.count = (uint32_t)MIN(MIN(most, left), size / run.width);
-        memcpy(texts, source->ids.data + (size_t)batch->taken * run.width,
+        run.count = (uint32_t)MIN(MIN(most, left), (size - run.prefix_width) / run.width);
+        text_copy(texts, (const char *)source->prefix.data, run.prefix_width);
+        memcpy(texts + run.prefix_width, source->ids.data + (size_t)batch->taken * run.width,
                (size_t)run.count * run.width);
     } else {
         const Firn__V1__NextSnowflakeRunsResponse *response = batch->response;

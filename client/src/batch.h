@@ -8,12 +8,12 @@
 /* Snowflake IDs as numbers, in place of the name of a kind of text. */
 #define BATCH_NUMBERS ""
 
-/* Consecutive numbers, or texts of one width that lie end to end. */
+/* Consecutive numbers, or texts: the prefix that they share, then `width` bytes of each. */
 struct run {
     uint32_t count;
     int64_t first;
-    uint32_t width;
-    uint32_t user_offset;
+    uint32_t prefix_width, width;
+    uint32_t user_offset; /* after the prefix */
     bool has_user;
     int64_t expires_ms;   /* when they may no longer be handed out of a cache */
     bool expires_sharply; /* their date or their counter's floor is at stake, not just their age */

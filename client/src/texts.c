@@ -19,7 +19,7 @@ struct tray {
     uint64_t mark; /* the client's serial and the process's epoch */
     uint64_t tag;  /* the run is fresh while the client's is this; 0 if only the clock can tell */
     struct run run;
-    const char *next;
+    const char *prefix, *next; /* on the shelf */
     char kind[LIMIT_NAME_BYTES + 1];
     struct demand taken;
     struct text checked_user; /* the last that was costly to check and had no fault */
@@ -47,14 +47,28 @@ __attribute__((constructor)) static void create_key(void)
     has_key = pthread_key_create(&shelf_key, free_shelf) == 0;
 }
 
-/* Names are so short that calling strcmp would cost more than this. */
+/* Names and user values are so short that a call to libc would cost more than these loops. */
 static inline bool is_same(const char *name, const char *other)
 {
-    while (*name && *name == *other) {
-        name++;
-        other++;
+#pragma GCC unroll 65
+    for (size_t i = 0; i <= LIMIT_NAME_BYTES; i++) {
+        if (name[i] != other[i] || name[i] == '\0') {
+            return name[i] == other[i];
+        }
     }
-    return *name == *other;
+    return false;
+}
+
+/* The size of a user value that is visible ASCII throughout, as most are. 0 for any other. */
+static inline size_t plain_size(const char *value)
+{
+#pragma GCC unroll 129
+    for (size_t i = 0; i <= LIMIT_USER_BYTES; i++) {
+        if ((unsigned char)(value[i] - '!') > '~' - '!') {
+            return value[i] == '\0' ? i : 0;
+        }
+    }
+    return 0;
 }
 
 static inline struct tray *find_tray(const firn_client *client, const char *kind)
@@ -71,6 +85,10 @@ static inline struct tray *find_tray(const firn_client *client, const char *kind
 static firn_status find_or_make_tray(const firn_client *client, const char *kind,
                                      struct tray **tray)
 {
+    *tray = kind ? find_tray(client, kind) : NULL;
+    if (*tray) {
+        return FIRN_OK;
+    }
     struct text given = text_trim(text_of(kind));
     if (given.size == 0) {
         given = text_of("snowflake");
@@ -100,9 +118,14 @@ static firn_status find_or_make_tray(const firn_client *client, const char *kind
     return FIRN_OK;
 }
 
-static inline bool is_fresh(const struct tray *tray, const firn_client *client)
+static inline bool has_current_tag(const struct tray *tray, const firn_client *client)
 {
-    return tray->tag == atomic_load_explicit(&client->tag, memory_order_relaxed) ||
+    return tray->tag == atomic_load_explicit(&client->tag, memory_order_relaxed);
+}
+
+static bool is_fresh(const struct tray *tray, const firn_client *client)
+{
+    return has_current_tag(tray, client) ||
            thread_coarse_now_ms() + THREAD_COARSE_ERROR_MS < tray->run.expires_ms;
 }
 
@@ -112,7 +135,7 @@ struct user {
     const char *fault;
 };
 
-static struct user read_any_user(struct tray *tray, const char *value)
+static struct user read_user(struct tray *tray, const char *value)
 {
     if (value && tray->checked_user.size > 0 && strcmp(value, tray->checked_value) == 0) {
         return (struct user){tray->checked_user, NULL};
@@ -128,36 +151,33 @@ static struct user read_any_user(struct tray *tray, const char *value)
     return (struct user){text, fault};
 }
 
-static inline struct user read_user(struct tray *tray, const char *value)
+static inline size_t length_with(const struct tray *tray, struct text user)
 {
-    /* Most are visible ASCII throughout, which one pass settles. */
-    size_t size = 0;
-    while (value && (unsigned char)(value[size] - '!') <= '~' - '!') {
-        size++;
-    }
-    if (size > 0 && size <= LIMIT_USER_BYTES && value[size] == '\0') {
-        return (struct user){{value, size}, NULL};
-    }
-    return read_any_user(tray, value);
+    return (size_t)tray->run.prefix_width + tray->run.width + user.size;
+}
+
+__attribute__((always_inline)) static inline void take(struct tray *tray, struct text user,
+                                                       char *out)
+{
+    struct text rest = {tray->next, tray->run.width};
+    tray->next += rest.size;
+    tray->run.count--;
+    text_copy(out, tray->prefix, tray->run.prefix_width);
+    text_splice(rest, tray->run.user_offset, user, out + tray->run.prefix_width);
 }
 
 /* On failure the ID stays in the tray. */
-__attribute__((always_inline)) static inline firn_status
-serve(struct tray *tray, const struct user *user, char *out, size_t size)
+static firn_status serve(struct tray *tray, const struct user *user, char *out, size_t size)
 {
-    const struct run *run = &tray->run;
-    if (run->has_user && user->fault) {
+    if (tray->run.has_user && user->fault) {
         return FAIL(FIRN_INVALID_ARGUMENT, "%s", user->fault);
     }
-    struct text value = run->has_user ? user->text : (struct text){0};
-    size_t length = run->width + value.size;
-    if (length >= size) {
+    struct text value = tray->run.has_user ? user->text : (struct text){0};
+    if (length_with(tray, value) >= size) {
         return FAIL(FIRN_INVALID_ARGUMENT, "the ID needs a buffer of %zu bytes, not %zu",
-                    length + 1, size);
+                    length_with(tray, value) + 1, size);
     }
-    text_splice((struct text){tray->next, run->width}, run->user_offset, value, out);
-    tray->next += run->width;
-    tray->run.count--;
+    take(tray, value, out);
     return FIRN_OK;
 }
 
@@ -165,8 +185,9 @@ static firn_status fill(struct cache *cache, struct tray *tray, struct draw *dra
                         const struct user *user)
 {
     uint64_t needed = draw->needed;
-    tray->next = draw->texts;
     firn_status status = cache_draw(cache, draw, &tray->run);
+    tray->prefix = draw->texts;
+    tray->next = tray->prefix + tray->run.prefix_width;
     /* The cache watches the age only of a run that has spare IDs. */
     tray->tag = tray->run.count > needed && !tray->run.expires_sharply ? draw->tag : 0;
     /* The daemon knows only that there was no usable value. */
@@ -208,13 +229,18 @@ firn_status firn_next_text_many(firn_client *client, const char *kind, const cha
     return status;
 }
 
+/* The usual case calls nothing, and leaves every other to firn_next_text_many. */
 firn_status firn_next_text(firn_client *client, const char *kind, const char *user_value, char *out,
                            size_t size)
 {
     struct tray *tray = client && kind ? find_tray(client, kind) : NULL;
-    if (!tray || tray->run.count == 0 || !is_fresh(tray, client)) {
-        return firn_next_text_many(client, kind, user_value, out, size, 1);
+    if (tray && tray->run.count > 0 && has_current_tag(tray, client)) {
+        struct text user = {user_value,
+                            tray->run.has_user && user_value ? plain_size(user_value) : 0};
+        if ((user.size > 0 || !tray->run.has_user) && length_with(tray, user) < size) {
+            take(tray, user, out);
+            return FIRN_OK;
+        }
     }
-    struct user user = tray->run.has_user ? read_user(tray, user_value) : (struct user){0};
-    return serve(tray, &user, out, size);
+    return firn_next_text_many(client, kind, user_value, out, size, 1);
 }

@@ -39,6 +39,7 @@ struct field {
     enum token token;
     char literal;
     bool decimal; /* it is digits, whatever its value */
+    bool steady;  /* it is the same in all IDs of one millisecond and date */
     size_t width; /* the least, for the one number that widens; 0 for {user} */
 };
 

@@ -60,6 +60,18 @@ struct id_shape render_measure(const struct template *template, const struct id_
     return shape;
 }
 
+struct id_shape render_share(const struct template *template, struct id_shape shape)
+{
+    const struct field *field = template->fields;
+    for (; field->steady; field++) {
+        shape.prefix_width += (uint32_t)field->width;
+    }
+    shape.prefix_width += field->token == TOKEN_UUID7 ? UUID_TIME_BYTES : 0;
+    shape.width -= shape.prefix_width;
+    shape.user_offset -= template->user ? shape.prefix_width : 0;
+    return shape;
+}
+
 /* Writes the last `size` digits of a value below GROUP_RANGE, without a loop in the usual case. */
 static inline void put_group(char *out, uint32_t value, size_t size)
 {
@@ -97,11 +109,9 @@ static void fill_codes(struct column column, const struct id_span *span)
     int64_t number = span->number, step = span->step, granted_ms = span->granted_ms;
     for (size_t row = 0; row < column.rows; row++) {
         uint32_t code = code_of(number + (int64_t)row * step, granted_ms);
-        char *out = column.top + row * column.stride;
-        out[0] = CODE_ALPHABET[code >> 15];
-        out[1] = CODE_ALPHABET[code >> 10 & 31];
-        out[2] = CODE_ALPHABET[code >> 5 & 31];
-        out[3] = CODE_ALPHABET[code & 31];
+        char text[CODE_BYTES] = {CODE_ALPHABET[code >> 15], CODE_ALPHABET[code >> 10 & 31],
+                                 CODE_ALPHABET[code >> 5 & 31], CODE_ALPHABET[code & 31]};
+        memcpy(column.top + row * column.stride, text, CODE_BYTES);
     }
 }
 
@@ -142,7 +152,7 @@ static void fill_uuids(struct column column, enum token token, const struct layo
         random(uuids, column.rows * sizeof *uuids);
         uuid_stamp_v4(uuids, column.rows);
     }
-    uuid_write(uuids, column.rows, column.top, column.stride);
+    uuid_write(uuids, column.rows, column.width == UUID_TEXT_BYTES, column.top, column.stride);
 }
 
 static uint64_t node_of(const struct layout *layout, int64_t snowflake)
@@ -229,33 +239,49 @@ static void fill_column(const struct template *template, enum token token, struc
     }
 }
 
-static size_t width_of(const struct template *template, const struct field *field, size_t stride)
+static size_t width_of(const struct template *template, const struct field *field,
+                       struct id_shape shape)
 {
-    return field == template->widening ? stride - template->fixed_bytes : field->width;
+    return field == template->widening ? shape.prefix_width + shape.width - template->fixed_bytes
+                                       : field->width;
 }
 
-static void write_table(const struct template *template, const struct id_span *span, size_t stride,
-                        render_random *random, char *out)
+/* Writes the span's first ID, whole. */
+static void write_first(const struct template *template, const struct id_span *span,
+                        struct id_shape shape, render_random *random, char *out)
 {
     const struct field *end = template->fields + template->field_count;
-    char *cell = out;
-    bool written = false;
+    struct column cell = {.top = out, .rows = 1};
     for (const struct field *field = template->fields; field < end; field++) {
-        size_t width = width_of(template, field, stride);
+        cell.width = width_of(template, field, shape);
         if (field->token == TOKEN_LITERAL) {
-            *cell = field->literal;
-        } else if (field->decimal) {
-            decimal_write(cell, first_value(template, field->token, span), width);
+            *cell.top = field->literal;
+        } else if (field->decimal && field->token != TOKEN_DIGITS) {
+            decimal_write(cell.top, first_value(template, field->token, span), cell.width);
+        } else {
+            fill_column(template, field->token, cell, span, random);
         }
-        written |= field->token == TOKEN_LITERAL || field->decimal;
-        cell += width;
+        cell.top += cell.width;
     }
-    for (size_t rows = 1; written && rows < span->count; rows *= 2) {
+}
+
+/* The first row is already written. */
+static void write_table(const struct template *template, const struct id_span *span,
+                        struct id_shape shape, render_random *random, char *out)
+{
+    size_t stride = shape.width;
+    bool only_uuid =
+        template->field_count == 1 && template->uses[TOKEN_UUID7] + template->uses[TOKEN_UUID4] > 0;
+    for (size_t rows = 1; !only_uuid && rows < span->count; rows *= 2) {
         memcpy(out + rows * stride, out, MIN(rows, span->count - rows) * stride);
     }
+    const struct field *end = template->fields + template->field_count;
     struct column column = {.top = out, .rows = span->count, .stride = stride};
+    size_t to_skip = shape.prefix_width;
     for (const struct field *field = template->fields; field < end; field++) {
-        column.width = width_of(template, field, stride);
+        size_t width = width_of(template, field, shape), skipped = MIN(width, to_skip);
+        to_skip -= skipped;
+        column.width = width - skipped;
         fill_column(template, field->token, column, span, random);
         column.top += column.width;
     }
@@ -274,6 +300,14 @@ void render_write(const struct template *template, const struct id_span *span,
         part.count = MIN(shape.count - done, MAX_ROWS);
         part.snowflake += done;
         part.number += done * span->step;
-        write_table(template, &part, shape.width, random, out + (size_t)done * shape.width);
+
+        char first[LIMIT_TEXT_ID_BYTES];
+        char *table = out + shape.prefix_width + (size_t)done * shape.width;
+        write_first(template, &part, shape, random, first);
+        memcpy(out, first, shape.prefix_width);
+        memcpy(table, first + shape.prefix_width, shape.width);
+        if (part.count > 1) {
+            write_table(template, &part, shape, random, table);
+        }
     }
 }

@@ -18,6 +18,7 @@ enum {
     FROM_SNOWFLAKE = 1 << 2,
     WIDENS = 1 << 3,
     REPEATS = 1 << 4, /* may stand in a pattern more than once */
+    STEADY = 1 << 5,
 };
 
 static const struct token_rule {
@@ -26,12 +27,12 @@ static const struct token_rule {
     size_t max_width; /* the largest N of {name:N}; 0 if it takes none */
     unsigned traits;
 } tokens[TOKEN_COUNT] = {
-    [TOKEN_LITERAL] = {NULL, 1, 0, REPEATS},
-    [TOKEN_YEAR] = {"yyyy", 4, 0, DECIMAL | FROM_DATE | REPEATS},
-    [TOKEN_SHORT_YEAR] = {"yy", 2, 0, DECIMAL | FROM_DATE | REPEATS},
-    [TOKEN_MONTH] = {"MM", 2, 0, DECIMAL | FROM_DATE | REPEATS},
-    [TOKEN_DAY] = {"dd", 2, 0, DECIMAL | FROM_DATE | REPEATS},
-    [TOKEN_TIME] = {"time", FIELD_TIME_BYTES, 0, DECIMAL | FROM_SNOWFLAKE},
+    [TOKEN_LITERAL] = {NULL, 1, 0, STEADY | REPEATS},
+    [TOKEN_YEAR] = {"yyyy", 4, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
+    [TOKEN_SHORT_YEAR] = {"yy", 2, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
+    [TOKEN_MONTH] = {"MM", 2, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
+    [TOKEN_DAY] = {"dd", 2, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
+    [TOKEN_TIME] = {"time", FIELD_TIME_BYTES, 0, DECIMAL | FROM_SNOWFLAKE | STEADY},
     [TOKEN_NODE] = {"node", 0, 0, DECIMAL | FROM_SNOWFLAKE},
     [TOKEN_SNOWFLAKE] = {"snowflake", 1, 0, DECIMAL | FROM_SNOWFLAKE | WIDENS},
     [TOKEN_DATACENTER] = {"dc", 0, 0, DECIMAL},
@@ -78,6 +79,7 @@ static bool add_field(struct template *template, struct field field, struct erro
     struct field *added = &template->fields[template->field_count++];
     *added = field;
     added->decimal = (traits & DECIMAL) || (field.literal >= '0' && field.literal <= '9');
+    added->steady = traits & STEADY;
     added->width = field.width ? field.width : default_width(field.token, template->rules.layout);
 
     if (traits & WIDENS) {

@@ -60,7 +60,7 @@ static inline char hex_digit(uint8_t nibble)
     return (char)(nibble + (nibble > 9 ? 'a' - 10 : '0'));
 }
 
-void uuid_write(const struct uuid *uuids, size_t count, char *out, size_t stride)
+void uuid_write(const struct uuid *uuids, size_t count, bool with_time, char *out, size_t stride)
 {
     for (size_t i = 0; i < count; i++, out += stride) {
         const uint8_t *bytes = (const uint8_t *)&uuids[i];
@@ -69,12 +69,18 @@ void uuid_write(const struct uuid *uuids, size_t count, char *out, size_t stride
             hex[2 * j] = hex_digit(bytes[j] >> 4);
             hex[2 * j + 1] = hex_digit(bytes[j] & 15);
         }
-        memcpy(out, hex, 8);
-        memcpy(out + 9, hex + 8, 4);
-        memcpy(out + 14, hex + 12, 4);
-        memcpy(out + 19, hex + 16, 4);
-        memcpy(out + 24, hex + 20, 12);
-        out[8] = out[13] = out[18] = out[23] = '-';
+        char *rest = out;
+        if (with_time) {
+            memcpy(out, hex, 8);
+            memcpy(out + 9, hex + 8, 4);
+            out[8] = out[13] = '-';
+            out[14] = hex[12];
+            rest += UUID_TIME_BYTES;
+        }
+        memcpy(rest, hex + 13, 3);
+        memcpy(rest + 4, hex + 16, 4);
+        memcpy(rest + 9, hex + 20, 12);
+        rest[3] = rest[8] = '-';
     }
 }
 

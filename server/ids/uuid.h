@@ -11,7 +11,8 @@
 #include "ids/layout.h"
 
 enum {
-    UUID_TEXT_BYTES = 36
+    UUID_TEXT_BYTES = 36,
+    UUID_TIME_BYTES = 15, /* the text of a version 7 UUID's time and version */
 };
 
 /* The two halves, each in network byte order. */
@@ -26,8 +27,9 @@ void uuid_stamp_v4(struct uuid *uuids, size_t count);
 void uuid_make_v7(struct uuid *uuids, const uint64_t *draws, size_t count,
                   const struct layout *layout, int64_t first_snowflake);
 
-/* Writes each in lower case, with no NUL, `stride` bytes after the one before. */
-void uuid_write(const struct uuid *uuids, size_t count, char *out, size_t stride);
+/* Writes each in lower case, with no NUL, `stride` bytes after the one before. Without its time, a
+ * UUID is UUID_TIME_BYTES shorter. */
+void uuid_write(const struct uuid *uuids, size_t count, bool with_time, char *out, size_t stride);
 
 /* Reads UUID_TEXT_BYTES bytes. False unless they are a UUID of that version. */
 bool uuid_read(const char *text, unsigned version, struct uuid *uuid);

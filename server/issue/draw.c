@@ -7,7 +7,8 @@
 #include "wire/limits.h"
 
 enum {
-    FRAMING_BYTES = 3, /* the most that protobuf or JSON puts around one ID */
+    FRAMING_BYTES = 3,    /* the most that protobuf or JSON puts around one ID */
+    FEWEST_TO_SHARE = 64, /* shorter runs gain more from being joined than from a prefix */
 };
 
 static size_t user_bytes(const struct draw *draw)
@@ -79,25 +80,30 @@ static bool walk_on(struct walk *walk)
         }
     }
     walk->shape = render_measure(draw->template, span);
+    if (draw->with_prefixes && walk->shape.count >= FEWEST_TO_SHARE) {
+        walk->shape = render_share(draw->template, walk->shape);
+    }
     return true;
 }
 
-static bool same_shape(struct id_shape a, struct id_shape b)
+static bool can_join(struct id_shape a, struct id_shape b)
 {
-    return a.width == b.width && a.user_offset == b.user_offset;
+    return a.width == b.width && a.user_offset == b.user_offset && a.prefix_width == 0 &&
+           b.prefix_width == 0;
 }
 
 bool draw_render(const struct draw *draw, struct text_run **runs, size_t *run_count,
                  struct error *error)
 {
-    size_t bytes = 0;
+    size_t bytes = 0, whole_bytes = 0;
     size_t shapes = 0;
     struct id_shape last = {0};
     for (struct walk walk = {.draw = draw}; walk_on(&walk); last = walk.shape) {
-        bytes += (size_t)walk.shape.count * walk.shape.width;
-        shapes += !same_shape(last, walk.shape);
+        bytes += render_size(walk.shape);
+        whole_bytes += (size_t)walk.shape.count * (walk.shape.prefix_width + walk.shape.width);
+        shapes += !can_join(last, walk.shape);
     }
-    if (!check_size(draw, draw->taken, bytes, error)) {
+    if (!check_size(draw, draw->taken, whole_bytes, error)) {
         return false;
     }
     char *out = arena_alloc(draw->arena, bytes);
@@ -105,13 +111,13 @@ bool draw_render(const struct draw *draw, struct text_run **runs, size_t *run_co
     *run_count = 0;
     last = (struct id_shape){0};
     for (struct walk walk = {.draw = draw}; walk_on(&walk); last = walk.shape) {
-        if (same_shape(last, walk.shape)) {
+        if (can_join(last, walk.shape)) {
             (*runs)[*run_count - 1].shape.count += walk.shape.count;
         } else {
             (*runs)[(*run_count)++] = (struct text_run){out, walk.shape};
         }
         render_write(draw->template, &walk.span, walk.shape, random_fill, out);
-        out += (size_t)walk.shape.count * walk.shape.width;
+        out += render_size(walk.shape);
     }
     return true;
 }
@@ -128,11 +134,11 @@ char **draw_render_strings(const struct draw *draw, struct error *error)
     char **next = strings;
     for (const struct text_run *run = runs; run < runs + run_count; run++) {
         struct id_shape shape = run->shape;
-        size_t size = shape.width + user.size + 1;
+        struct text row = {run->bytes, shape.width};
+        size_t size = row.size + user.size + 1;
         char *out = arena_alloc(draw->arena, shape.count * size);
-        for (uint32_t i = 0; i < shape.count; i++, out += size) {
-            text_splice((struct text){run->ids + (size_t)i * shape.width, shape.width},
-                        shape.user_offset, user, out);
+        for (uint32_t i = 0; i < shape.count; i++, out += size, row.data += row.size) {
+            text_splice(row, shape.user_offset, user, out);
             *next++ = out;
         }
     }

@@ -27,7 +27,8 @@ struct draw {
     enum draw_form form;
     struct text user; /* trimmed */
     uint32_t count;
-    bool partial; /* one ID will do */
+    bool partial;       /* one ID will do */
+    bool with_prefixes; /* for draw_render alone */
     int64_t deadline_ms;
     struct arena *arena;
     void (*done)(struct draw *draw, const struct error *error /* or NULL */);
@@ -55,9 +56,9 @@ struct draw {
     STAILQ_ENTRY(draw) link;
 };
 
-/* IDs of one shape, end to end. */
+/* IDs of one shape, as render_write leaves them. */
 struct text_run {
-    char *ids;
+    char *bytes;
     struct id_shape shape;
 };
 

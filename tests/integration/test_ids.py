@@ -112,12 +112,18 @@ def test_a_batch_that_cannot_be_filled_by_its_deadline_is_an_error(lab):
     assert len(daemon.nng.snowflakes(10)) == 10
 
 
-def test_text_runs_leave_a_place_for_the_user(shared):
-    reply = shared.nng.call("Ids.NextTextRuns", kind="business", count=3)
-    assert reply.has_user and sum(len(run.ids) // run.width for run in reply.runs) == 3
-    run = reply.runs[0]
-    id = run.ids[: run.user_offset] + b"USER123" + run.ids[run.user_offset : run.width]
-    assert re.fullmatch(SHAPES["business"], id.decode())
+@pytest.mark.parametrize("with_prefixes", [False, True])
+@pytest.mark.parametrize("kind", ["business", "time", "uuid7"])
+def test_text_runs_make_whole_ids_with_a_place_for_the_user(shared, kind, with_prefixes):
+    reply = shared.nng.call("Ids.NextTextRuns", kind=kind, count=500, with_prefixes=with_prefixes)
+    assert any(run.prefix for run in reply.runs) == with_prefixes
+    user = b"USER123" if reply.has_user else b""
+    ids = {
+        run.prefix + row[: run.user_offset] + user + row[run.user_offset :]
+        for run in reply.runs
+        for row in (run.ids[at : at + run.width] for at in range(0, len(run.ids), run.width))
+    }
+    assert len(ids) == 500 and all(re.fullmatch(SHAPES[kind], id.decode()) for id in ids)
 
 
 @pytest.mark.parametrize("count", [1, 2])

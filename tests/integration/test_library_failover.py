@@ -277,6 +277,7 @@ def test_a_reply_that_makes_no_sense_is_an_error(lab, forked):
         ("next", reply(numbers, firsts=[2**63 - 2], counts=[3])),
         ("text", reply(texts, runs=[{"ids": b"abc", "width": 0}])),
         ("text", reply(texts, runs=[{"ids": b"abc", "width": 2}])),
+        ("text", reply(texts, runs=[{"ids": b"abc", "width": 3, "prefix": b"x" * 5000}])),
         ("text", reply(texts, runs=[{"ids": b"abc", "width": 3, "user_offset": 4}], has_user=True)),
     ]
     client = connect(lab, "127.0.0.1:1", forked=forked)

@@ -43,13 +43,16 @@ static inline struct id_text *rendered(const struct template *template, struct i
     user = template_needs(template)->user ? user : "";
     for (struct id_text *next = ids; span.count > 0;) {
         struct id_shape shape = render_measure(template, &span);
+        shape = unit_between(0, 1) ? render_share(template, shape) : shape;
         assert_in_range(shape.count, 1, span.count);
-        assert_in_range(shape.width, shape.user_offset, template_needs(template)->max_bytes);
-        char *table = memory_zeroed((size_t)shape.count * shape.width);
+        assert_in_range(shape.width, shape.user_offset,
+                        template_needs(template)->max_bytes - shape.prefix_width);
+        char *table = memory_zeroed(render_size(shape));
         render_write(template, &span, shape, random, table);
         for (size_t i = 0; i < shape.count; i++, next++) {
-            const char *row = table + i * shape.width;
-            snprintf(next->text, sizeof next->text, "%.*s%s%.*s", (int)shape.user_offset, row, user,
+            const char *row = table + shape.prefix_width + i * shape.width;
+            snprintf(next->text, sizeof next->text, "%.*s%.*s%s%.*s", (int)shape.prefix_width,
+                     table, (int)shape.user_offset, row, user,
                      (int)(shape.width - shape.user_offset), row + shape.user_offset);
         }
         free(table);

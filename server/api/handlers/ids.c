@@ -139,7 +139,10 @@ static bool respond_text_runs(struct call *call, const struct draw *draw, void *
     for (size_t i = 0; i < response->n_runs; i++) {
         struct id_shape shape = runs[i].shape;
         Firn__V1__TextRun *run = call_message(call, &firn__v1__text_run__descriptor);
-        run->ids = (ProtobufCBinaryData){(size_t)shape.count * shape.width, (uint8_t *)runs[i].ids};
+        uint8_t *bytes = (uint8_t *)runs[i].bytes;
+        run->prefix = (ProtobufCBinaryData){shape.prefix_width, bytes};
+        run->ids =
+            (ProtobufCBinaryData){(size_t)shape.count * shape.width, bytes + shape.prefix_width};
         run->width = shape.width;
         run->user_offset = shape.user_offset;
         response->runs[i] = run;
@@ -159,6 +162,7 @@ void handle_ids_next_text_runs(struct call *call)
     enum draw_form form = request->without_user ? DRAW_TEXT : DRAW_BARE_TEXT;
     struct draw *draw = new_draw(call, form, respond_text_runs);
     draw->user = text_of("");
+    draw->with_prefixes = request->with_prefixes;
     draw->partial = request->partial;
     start(draw, request->kind, request->count, LIMIT_IDS);
 }
