@@ -12,7 +12,7 @@ foreach(source ${programs})
 
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(READ ${source} text)
-    string(REGEX MATCHALL "cmocka_unit_test[a-z_]*\\([ \n]*[a-z0-9_]+" cases "${text}")
+    string(REGEX MATCHALL "[ \n]TEST\\([ \n]*[A-Za-z0-9_]+" cases "${text}")
     list(TRANSFORM cases REPLACE ".*[( \n]" "")
     string(REGEX REPLACE "_test$" "" module ${program})
     foreach(case ${cases})

@@ -139,10 +139,3 @@ static void TEST(ids_increase_lie_in_granted_ranges_and_never_pass_the_clock)
         assert_true(issued > 1000);
     }
 }
-
-UNIT_MAIN(cmocka_unit_test(issues_nothing_before_a_range_starts),
-          cmocka_unit_test(the_reserve_stays_put_and_is_used_to_its_last_id),
-          cmocka_unit_test(catches_up_with_the_clock_when_a_new_lease_comes),
-          cmocka_unit_test(a_run_goes_on_across_neighbouring_slots),
-          cmocka_unit_test(stops_at_the_end_of_the_time_field),
-          cmocka_unit_test(ids_increase_lie_in_granted_ranges_and_never_pass_the_clock))

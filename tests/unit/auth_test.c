@@ -120,10 +120,3 @@ static void TEST(takes_a_token_only_from_the_bearer_scheme)
     assert_int_equal(auth_bearer_token(text_of("Digest abc")).size, 0);
     assert_int_equal(auth_bearer_token(text_of("Bearer ")).size, 0);
 }
-
-UNIT_MAIN(cmocka_unit_test(without_tokens_everyone_is_an_admin),
-          cmocka_unit_test(only_a_whole_token_gets_its_own_permission),
-          cmocka_unit_test(a_bound_token_reaches_only_its_scopes),
-          cmocka_unit_test(a_bad_entry_is_located_and_never_quoted),
-          cmocka_unit_test(a_reload_takes_a_good_file_and_survives_a_bad_one),
-          cmocka_unit_test(takes_a_token_only_from_the_bearer_scheme))

@@ -147,13 +147,3 @@ static void TEST(formats_a_moment_in_utc)
     calendar_format(-1, text);
     assert_string_equal(text, "1969-12-31T23:59:59.999Z");
 }
-
-UNIT_MAIN(cmocka_unit_test(the_year_is_the_calendar_year_and_leap_days_exist),
-          cmocka_unit_test(daylight_saving_days_are_short_or_long),
-          cmocka_unit_test(a_day_may_have_no_midnight_or_two),
-          cmocka_unit_test(time_ids_keep_increasing_when_clocks_go_back),
-          cmocka_unit_test(the_fixed_offset_is_winter_time),
-          cmocka_unit_test(refuses_names_that_libc_would_misread),
-          cmocka_unit_test(letter_case_spaces_and_tz_do_not_matter),
-          cmocka_unit_test(only_utc_works_without_tzdata),
-          cmocka_unit_test(days_tile_time_in_any_zone), cmocka_unit_test(formats_a_moment_in_utc))

@@ -52,8 +52,3 @@ static void TEST(writes_the_most_negative_number)
     decimal_write_signed(written, INT64_MIN);
     assert_string_equal(written, "-9223372036854775808");
 }
-
-UNIT_MAIN(cmocka_unit_test(is_right_around_every_power_of_two_and_ten),
-          cmocka_unit_test(is_right_for_every_group_of_four_digits_in_both_lanes),
-          cmocka_unit_test(pads_random_numbers_with_zeros),
-          cmocka_unit_test(writes_the_most_negative_number))

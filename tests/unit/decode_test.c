@@ -168,8 +168,3 @@ static void TEST(every_accepted_template_reads_back_what_it_wrote)
         }
     }
 }
-
-UNIT_MAIN(cmocka_unit_test(reads_a_user_value_that_looks_like_other_fields),
-          cmocka_unit_test(reads_a_uuid_in_either_case),
-          cmocka_unit_test(refuses_what_the_template_cannot_have_written),
-          cmocka_unit_test(every_accepted_template_reads_back_what_it_wrote))

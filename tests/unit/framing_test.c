@@ -119,11 +119,3 @@ static void TEST(status_messages_are_percent_encoded)
     size_t size = framing_write_message(" 5% of \"\xc3\xa9\"\n ", out);
     assert_text((struct text){out, size}, "%205%25 of \"%C3%A9\"%0A%20");
 }
-
-UNIT_MAIN(cmocka_unit_test(messages_survive_any_split),
-          cmocka_unit_test(an_oversized_message_is_refused_at_its_prefix),
-          cmocka_unit_test(a_compressed_message_is_refused),
-          cmocka_unit_test(timeouts_round_up_in_every_unit),
-          cmocka_unit_test(malformed_timeouts_are_refused),
-          cmocka_unit_test(paths_split_at_their_second_slash),
-          cmocka_unit_test(status_messages_are_percent_encoded))

@@ -197,12 +197,3 @@ static void TEST(every_rpc_has_one_route_and_fields_that_can_be_read)
         assert_readable(rpc->request);
     }
 }
-
-UNIT_MAIN(cmocka_unit_test(joins_the_path_the_query_and_the_body),
-          cmocka_unit_test(takes_values_as_people_and_encoders_write_them),
-          cmocka_unit_test(never_rounds_or_wraps_a_number),
-          cmocka_unit_test(names_the_cause_of_each_refusal),
-          cmocka_unit_test(reads_each_dialect_of_base64_and_nothing_else),
-          cmocka_unit_test(reads_back_random_bytes),
-          cmocka_unit_test(counts_values_but_not_commas_in_strings),
-          cmocka_unit_test(every_rpc_has_one_route_and_fields_that_can_be_read))

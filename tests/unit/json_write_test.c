@@ -150,12 +150,3 @@ static void TEST(another_parser_reads_back_runs_of_ids)
     }
     json_decref(json);
 }
-
-UNIT_MAIN(cmocka_unit_test(another_parser_reads_back_runs_of_ids),
-          cmocka_unit_test(writes_zero_values_and_quotes_64_bit_numbers),
-          cmocka_unit_test(writes_only_the_chosen_member_of_a_oneof),
-          cmocka_unit_test(writes_bytes_as_padded_base64),
-          cmocka_unit_test(keeps_infinity_and_bad_utf8_from_breaking_the_json),
-          cmocka_unit_test(a_bad_string_is_caught_after_a_good_one_like_it),
-          cmocka_unit_test(writes_an_enum_by_name),
-          cmocka_unit_test(another_parser_reads_back_random_strings_of_any_size))

@@ -351,21 +351,3 @@ static void TEST(never_stamps_the_time_in_which_a_replica_was_away)
         assert_true(range->until_ms <= back_ms - 8000 || range->from_ms >= back_ms + 3000);
     }
 }
-
-UNIT_MAIN(cmocka_unit_test(uses_nothing_until_redis_has_reached_the_start),
-          cmocka_unit_test(retries_an_acquire_at_a_steady_pace_under_new_owners),
-          cmocka_unit_test(keeps_the_range_of_a_lost_lease_and_acquires_another),
-          cmocka_unit_test(the_wall_clock_does_not_move_cluster_time),
-          cmocka_unit_test(a_slow_reply_does_not_hold_cluster_time_back),
-          cmocka_unit_test(cluster_time_waits_for_a_redis_clock_that_steps_back),
-          cmocka_unit_test(cluster_time_follows_a_redis_clock_that_steps_ahead),
-          cmocka_unit_test(holds_slots_for_ten_minutes_of_demand),
-          cmocka_unit_test(gives_up_extra_slots_when_the_pool_runs_short),
-          cmocka_unit_test(asks_the_sentinels_before_an_acquire_and_after_each_grant),
-          cmocka_unit_test(a_new_sentinel_epoch_ends_the_lease),
-          cmocka_unit_test(a_new_connection_ends_the_lease_only_where_info_is_blocked),
-          cmocka_unit_test(redials_after_a_minute_without_a_replica),
-          cmocka_unit_test(the_minute_starts_again_when_another_replica_goes),
-          cmocka_unit_test(a_pause_does_not_count_toward_the_minute),
-          cmocka_unit_test(a_replica_that_is_briefly_late_costs_nothing),
-          cmocka_unit_test(never_stamps_the_time_in_which_a_replica_was_away))

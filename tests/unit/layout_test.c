@@ -100,10 +100,3 @@ static void TEST(min_id_sets_the_first_millisecond_or_is_refused)
     settings.min_id = layout_pack(&layout, (struct snowflake){TEST_NOW_MS + 60000, 0, 0});
     refuse(settings, "will not be above min_id");
 }
-
-UNIT_MAIN(cmocka_unit_test(the_default_is_the_classic_snowflake),
-          cmocka_unit_test(any_layout_reads_back_what_it_packs_in_order),
-          cmocka_unit_test(js53_ends_below_two_to_the_53),
-          cmocka_unit_test(a_pinned_datacenter_and_a_span_of_slots_narrow_the_pool),
-          cmocka_unit_test(an_epoch_must_be_past_and_the_time_field_not_over),
-          cmocka_unit_test(min_id_sets_the_first_millisecond_or_is_refused))

@@ -31,6 +31,3 @@ static void TEST(any_other_address_needs_tokens_or_anonymous)
         assert_true(may_listen(hosts[i], (struct auth_settings){.tokens = {&token, 1}}));
     }
 }
-
-UNIT_MAIN(cmocka_unit_test(loopback_needs_no_tokens),
-          cmocka_unit_test(any_other_address_needs_tokens_or_anonymous))

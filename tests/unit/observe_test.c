@@ -129,10 +129,3 @@ static void TEST(threads_share_one_series)
     pthread_join(other, NULL);
     assert_int_equal(series_total(metrics_series(METRIC_IDS, "shared")), 100000);
 }
-
-UNIT_MAIN(cmocka_unit_test(a_text_line_quotes_only_what_needs_it),
-          cmocka_unit_test(any_bytes_make_one_line_of_json),
-          cmocka_unit_test(a_repeated_warning_is_thinned_out_alone),
-          cmocka_unit_test(series_are_exported_with_their_labels),
-          cmocka_unit_test(a_histogram_counts_up_to_each_bound),
-          cmocka_unit_test(threads_share_one_series))

@@ -370,23 +370,4 @@ static void TEST(closing_ends_every_call_once)
     assert_failed(queued[1], STATUS_UNAVAILABLE, "closed");
 }
 
-UNIT_MAIN(cmocka_unit_test_setup_teardown(answers_a_pipeline_in_order, start_server, stop_server),
-          cmocka_unit_test_setup_teardown(carries_any_bytes_of_any_size, start_server, stop_server),
-          cmocka_unit_test_setup_teardown(loads_a_flushed_script_again, start_server, stop_server),
-          cmocka_unit_test_setup_teardown(a_tiny_deadline_spares_the_connection_and_the_next_reply,
-                                          start_server, stop_server),
-          cmocka_unit_test_setup_teardown(silence_opens_the_breaker_and_nothing_is_resent,
-                                          start_server, stop_server),
-          cmocka_unit_test_setup_teardown(a_broken_connection_leaves_the_outcome_unknown,
-                                          start_server, stop_server),
-          cmocka_unit_test_setup_teardown(tells_a_refusal_from_a_failed_script, start_server,
-                                          stop_server),
-          cmocka_unit_test_setup_teardown(a_busy_server_is_unavailable, start_server, stop_server),
-          cmocka_unit_test_setup_teardown(a_demoted_primary_answers_no_durable_read, start_server,
-                                          stop_server),
-          cmocka_unit_test_setup_teardown(waits_only_on_the_same_connection_and_never_forever,
-                                          start_server, stop_server),
-          cmocka_unit_test_setup_teardown(durable_scripts_share_a_wait, start_server, stop_server),
-          cmocka_unit_test_setup_teardown(names_each_setting_that_loses_writes, start_server,
-                                          stop_server),
-          cmocka_unit_test_setup_teardown(closing_ends_every_call_once, start_server, stop_server))
+UNIT_AROUND_EACH(start_server, stop_server)

@@ -55,7 +55,3 @@ static void TEST(a_password_that_the_server_quotes_stays_out_of_the_message)
     assert_contains(error.message, "unknown command");
     assert_null(strstr(error.message, "hunter2"));
 }
-
-UNIT_MAIN(cmocka_unit_test(slots_follow_the_cluster_specification),
-          cmocka_unit_test(an_error_is_known_by_its_first_word_alone),
-          cmocka_unit_test(a_password_that_the_server_quotes_stays_out_of_the_message))

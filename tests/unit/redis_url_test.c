@@ -140,10 +140,3 @@ static void TEST(refuses_what_is_past_its_limits)
     assert_false(redis_url_parse(&url, text_of(text), &error));
     assert_contains(error.message, "more than 32 hosts");
 }
-
-UNIT_MAIN(cmocka_unit_test(reads_one_server), cmocka_unit_test(reads_a_socket),
-          cmocka_unit_test(reads_sentinels_and_clusters),
-          cmocka_unit_test(takes_a_url_as_people_type_it),
-          cmocka_unit_test(any_escaped_password_comes_back_whole),
-          cmocka_unit_test(names_the_fault_and_never_the_secret),
-          cmocka_unit_test(refuses_what_is_past_its_limits))

@@ -169,13 +169,3 @@ static void TEST(every_random_character_is_evenly_spread)
     free(ids);
     template_free(template);
 }
-
-UNIT_MAIN(cmocka_unit_test(time_spells_out_a_snowflake_id_at_the_fixed_offset),
-          cmocka_unit_test(codes_never_change),
-          cmocka_unit_test(a_number_granted_in_another_tick_has_another_code),
-          cmocka_unit_test(a_number_widens_and_never_wraps),
-          cmocka_unit_test(numbers_read_as_printf_writes_them),
-          cmocka_unit_test(uuids_follow_rfc_9562),
-          cmocka_unit_test(ids_made_from_snowflakes_sort_as_they_do),
-          cmocka_unit_test(dc_follows_a_run_into_the_next_datacenter),
-          cmocka_unit_test(every_random_character_is_evenly_spread))

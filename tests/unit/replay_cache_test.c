@@ -90,9 +90,3 @@ static void TEST(gives_only_a_keys_latest_record_and_stays_in_budget)
     assert_in_range(hits, 10000, 40000);
     replay_cache_destroy(cache);
 }
-
-UNIT_MAIN(cmocka_unit_test(never_answers_at_or_past_the_expiry),
-          cmocka_unit_test(evicts_the_least_recently_used),
-          cmocka_unit_test(leaves_out_what_is_too_large_and_forgets_what_it_replaces),
-          cmocka_unit_test(keeps_nothing_without_a_budget),
-          cmocka_unit_test(gives_only_a_keys_latest_record_and_stays_in_budget))

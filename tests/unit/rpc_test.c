@@ -75,8 +75,3 @@ static void TEST(a_flood_of_unknown_fields_is_refused_but_a_few_are_not)
     assert_false(unpacks(type, (struct text){fields, sizeof fields}));
     assert_int_equal(error.status, STATUS_RESOURCE_EXHAUSTED);
 }
-
-UNIT_MAIN(cmocka_unit_test(the_table_is_what_the_proto_files_declare),
-          cmocka_unit_test(a_string_must_be_utf8_with_no_nul),
-          cmocka_unit_test(a_truncated_message_is_refused),
-          cmocka_unit_test(a_flood_of_unknown_fields_is_refused_but_a_few_are_not))

@@ -137,9 +137,3 @@ static void TEST(every_delivered_number_goes_out_once_and_in_order)
     assert_true(next_expected > 100000);
     finish();
 }
-
-UNIT_MAIN(cmocka_unit_test(a_quiet_counter_takes_small_blocks_and_a_busy_one_ten_minutes),
-          cmocka_unit_test(a_failed_order_fails_only_those_it_leaves_short),
-          cmocka_unit_test(each_date_has_its_own_numbers),
-          cmocka_unit_test(a_floor_removes_numbers_in_stock_and_on_order),
-          cmocka_unit_test(every_delivered_number_goes_out_once_and_in_order))

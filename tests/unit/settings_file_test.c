@@ -254,19 +254,3 @@ static void TEST(a_list_of_secrets_skips_blanks_and_comments)
     assert_false(secret_file_read_list(saved_text("# x\n"), &settings.arena, &secrets, &error));
     assert_contains(error.message, "only comments");
 }
-
-UNIT_MAIN(cmocka_unit_test(a_number_past_32_bits_needs_no_suffix),
-          cmocka_unit_test(any_number_reads_back_exactly),
-          cmocka_unit_test(a_number_that_could_be_misread_is_refused),
-          cmocka_unit_test(files_from_any_editor_read_alike),
-          cmocka_unit_test(a_list_may_end_in_a_comma),
-          cmocka_unit_test(nothing_is_dropped_or_joined_silently),
-          cmocka_unit_test(comment_marks_inside_a_value_are_text),
-          cmocka_unit_test(an_include_is_refused), cmocka_unit_test(a_setting_may_be_given_once),
-          cmocka_unit_test(an_unknown_key_gets_its_line_and_the_nearest),
-          cmocka_unit_test(a_value_of_the_wrong_shape_is_refused),
-          cmocka_unit_test(named_groups_are_read_with_their_defaults),
-          cmocka_unit_test(a_file_has_limits), cmocka_unit_test(an_unreadable_file_names_the_cause),
-          cmocka_unit_test(random_text_loads_or_gets_our_own_message),
-          cmocka_unit_test(a_secret_reads_alike_from_any_editor),
-          cmocka_unit_test(a_list_of_secrets_skips_blanks_and_comments))

@@ -227,20 +227,3 @@ static void TEST(other_bad_values_name_the_cause)
     refuses_value("machines.m.initial=a", "a transition that leaves it");
     refuses_value("machines.m.transitions=a->b->c", "is not one transition");
 }
-
-UNIT_MAIN(cmocka_unit_test(the_defaults_are_safe),
-          cmocka_unit_test(serving_needs_exactly_one_redis),
-          cmocka_unit_test(flags_beat_variables_which_beat_the_file),
-          cmocka_unit_test(listeners_add_up_or_turn_off), cmocka_unit_test(bad_flags_are_named),
-          cmocka_unit_test(help_works_whatever_the_variables),
-          cmocka_unit_test(variables_reach_named_groups),
-          cmocka_unit_test(an_unknown_variable_gets_the_nearest),
-          cmocka_unit_test(the_variables_of_kubernetes_and_the_client_are_tolerated),
-          cmocka_unit_test(an_empty_value_does_not_unset_a_safeguard),
-          cmocka_unit_test(a_password_loses_only_its_line_end),
-          cmocka_unit_test(letter_case_does_not_make_another_namespace),
-          cmocka_unit_test(errors_do_not_quote_secrets),
-          cmocka_unit_test(durations_and_sizes_have_units),
-          cmocka_unit_test(an_epoch_is_milliseconds_or_a_date),
-          cmocka_unit_test(slots_are_a_rising_range),
-          cmocka_unit_test(other_bad_values_name_the_cause))

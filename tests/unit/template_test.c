@@ -150,12 +150,3 @@ static void TEST(an_id_fits_its_limit_with_the_longest_user_value)
     snprintf(pattern, sizeof pattern, "{uuid4}%04000d", 0);
     assert_refused(pattern, usual_rules, "longer than 255 bytes");
 }
-
-UNIT_MAIN(cmocka_unit_test(says_what_each_built_in_kind_needs),
-          cmocka_unit_test(refuses_a_pattern_that_could_repeat),
-          cmocka_unit_test(a_named_counter_must_name_the_period_in_which_it_restarts),
-          cmocka_unit_test(counters_of_a_pinned_site_need_its_datacenter),
-          cmocka_unit_test(refuses_a_pattern_that_reads_in_two_ways),
-          cmocka_unit_test(spellings_of_one_pattern_become_the_same),
-          cmocka_unit_test(names_the_mistake_in_a_malformed_pattern),
-          cmocka_unit_test(an_id_fits_its_limit_with_the_longest_user_value))

@@ -1,8 +1,46 @@
 #include "unit.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_CASES = 100
+};
+
+static struct CMUnitTest cases[MOST_CASES];
+static size_t case_count;
+static CMFixtureFunction before_each, after_each;
+
+void unit_add(struct CMUnitTest test)
+{
+    assert(case_count < MOST_CASES);
+    cases[case_count++] = test;
+}
+
+void unit_around_each(CMFixtureFunction set_up, CMFixtureFunction tear_down)
+{
+    before_each = set_up;
+    after_each = tear_down;
+}
+
+int main(int argc, char **argv)
+{
+    int ran = 0, failed = 0;
+    for (size_t i = 0; i < case_count; i++) {
+        if (argc < 2 || strcmp(argv[1], cases[i].name) == 0) {
+            const struct CMUnitTest one[] = {
+                {cases[i].name, cases[i].test_func, before_each, after_each, NULL}};
+            failed += cmocka_run_group_tests(one, NULL, NULL);
+            ran++;
+        }
+    }
+    if (ran == 0) {
+        print_error("%s has no such case\n", argv[0]);
+    }
+    return ran > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
 
 uint64_t unit_random(void)
 {

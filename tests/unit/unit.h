@@ -1,4 +1,5 @@
-/* What every unit test program needs: cmocka, a main, and seeded randomness. */
+/* What every unit test program needs: cmocka, a main, and seeded randomness.
+ * A program runs the case that its argument names, or else all of them. */
 #pragma once
 
 #include <setjmp.h>
@@ -8,17 +9,24 @@
 
 #include <cmocka.h>
 
-/* Opens a test case: `static void TEST(widens_past_its_width) { ... }`. */
-#define TEST(name) name(void **state __attribute__((unused)))
-
-/* Defines main for the listed cases. An argument names the one case to run. */
-#define UNIT_MAIN(...)                                                                             \
-    int main(int argc, char **argv)                                                                \
+/* Opens a test case, and adds it to the program: `static void TEST(widens_past_its_width) {`. */
+#define TEST(name)                                                                                 \
+    name(void **state);                                                                            \
+    __attribute__((constructor)) static void add_##name(void)                                      \
     {                                                                                              \
-        const struct CMUnitTest cases[] = {__VA_ARGS__};                                           \
-        cmocka_set_test_filter(argc > 1 ? argv[1] : "*");                                          \
-        return cmocka_run_group_tests(cases, NULL, NULL);                                          \
+        unit_add((struct CMUnitTest)cmocka_unit_test(name));                                       \
+    }                                                                                              \
+    static void name(void **state __attribute__((unused)))
+
+/* Gives every case of the program a set-up and a tear-down. */
+#define UNIT_AROUND_EACH(set_up, tear_down)                                                        \
+    __attribute__((constructor)) static void add_fixture(void)                                     \
+    {                                                                                              \
+        unit_around_each(set_up, tear_down);                                                       \
     }
+
+void unit_add(struct CMUnitTest test);
+void unit_around_each(CMFixtureFunction set_up, CMFixtureFunction tear_down);
 
 /* Randomness for property tests. The seed is FIRN_TEST_SEED, or 1, and is printed on first use. */
 uint64_t unit_random(void);
