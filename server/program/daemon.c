@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <signal.h>
-#include <unistd.h>
 
 #include <event2/event.h>
 
@@ -14,6 +13,7 @@
 #include "lease/directory.h"
 #include "lease/leases.h"
 #include "observe/log.h"
+#include "program/watchdog.h"
 #include "retries/retries.h"
 #include "transport/transport.h"
 
@@ -203,12 +203,6 @@ static void finish_calls(struct daemon *daemon)
     }
 }
 
-static void give_up_closing(int number)
-{
-    (void)number;
-    _exit(1);
-}
-
 static void stop(struct daemon *daemon)
 {
     struct features *parts = &daemon->features;
@@ -216,8 +210,8 @@ static void stop(struct daemon *daemon)
         finish_calls(daemon);
     }
     /* Closing an nng socket can deadlock. */
-    signal(SIGALRM, give_up_closing);
-    alarm(CLOSE_SECONDS);
+    struct watchdog watchdog;
+    watchdog_start(&watchdog, CLOSE_SECONDS);
     for (size_t i = 0; i < COUNT_OF(transports); i++) {
         if (daemon->servers[i]) {
             transports[i]->stop(daemon->servers[i]);
@@ -244,7 +238,7 @@ static void stop(struct daemon *daemon)
     event_free(daemon->trim_timer);
     loop_destroy(parts->loop);
     arena_release(&daemon->arena);
-    alarm(0);
+    watchdog_stop(&watchdog);
 }
 
 bool daemon_serve(const struct settings *settings, const struct kinds *kinds,
