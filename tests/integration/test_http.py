@@ -99,6 +99,15 @@ def test_every_failure_has_one_shape(http):
     assert_error(http.request("PUT", "/v1/ids/time"), 405, "UNIMPLEMENTED", "GET, POST")
 
 
+@pytest.mark.parametrize("path", ["/v1/ids/", "/v1/ids/%20", "/v1/ids/?kind=", "/v1/runs/text/"])
+def test_a_path_that_lacks_its_kind_is_refused(http, path):
+    assert_error(http.get(path), 400, "INVALID_ARGUMENT", "the path ends without its kind")
+
+
+def test_the_field_of_a_path_may_come_in_the_query_instead(http):
+    assert http.get(f"/v1/decode/?id={http.ids('time')[0]}").json()["kind"] == "time"
+
+
 def test_a_guarded_request_has_a_code_for_each_outcome(http, key):
     request = {"scope": "http", "request_id": key}
     begin = request | {"fingerprint": "f"}

@@ -271,6 +271,15 @@ static bool read_query(struct draft *draft, struct text query)
     return true;
 }
 
+/* "/v1/ids/$KIND" with the variable unset must not give IDs of the default kind. */
+static bool check_filled(const struct draft *draft, struct text name)
+{
+    const ProtobufCFieldDescriptor *field = find_field(draft, name);
+    return text_trim(text_of(*(const char **)member(draft, field->offset))).size > 0 ||
+           error_set(draft->error, STATUS_INVALID_ARGUMENT, "the path ends without its %s",
+                     field->name);
+}
+
 void *mapping_read(const ProtobufCMessageDescriptor *type, const struct mapping_input *input,
                    struct arena *arena, struct error *error)
 {
@@ -280,6 +289,7 @@ void *mapping_read(const ProtobufCMessageDescriptor *type, const struct mapping_
         !read_parameter(&draft, input->path_field, input->path_value, '+')) {
         return NULL;
     }
-    return read_query(&draft, input->query) && read_body(&draft, input->body) ? draft.message
-                                                                              : NULL;
+    bool valid = read_query(&draft, input->query) && read_body(&draft, input->body) &&
+                 (input->path_field.size == 0 || check_filled(&draft, input->path_field));
+    return valid ? draft.message : NULL;
 }

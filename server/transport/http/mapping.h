@@ -16,7 +16,7 @@ enum {
 
 /* Any part may be empty. The first three are as they came, with their percent escapes. */
 struct mapping_input {
-    struct text path_field, path_value;
+    struct text path_field, path_value; /* a string field, which must not be left blank */
     struct text query;
     struct text body;
     const char *ignored_field; /* not in the message, but no error; or NULL */
