@@ -199,14 +199,15 @@ def test_unfinished_requests_cannot_fill_the_memory(connection):
     assert refusal.payload["grpc-status"] == "8" and refusal.stream > 60
 
 
-def test_metadata_counts_toward_the_memory_that_streams_may_hold(lab):
-    daemon = lab.daemon(lab.redis())
+def test_streams_without_a_token_are_bounded_and_take_no_room_from_callers_with_one(lab):
+    token = "a-token-0123456789"
+    daemon = lab.daemon(lab.redis(), {"auth.tokens": token}, token=token)
     for _ in range(64):  # 123 MB of metadata, in streams that count as 34 MB without it
         connection = lab.own(http2.Connection(daemon.grpc_port))
         for _ in range(128):
             connection.request(WATCH, EMPTY, x_request_id="x" * 15000)
     assert connection.expect(RST_STREAM).payload == struct.pack(">I", REFUSED_STREAM)
-    assert daemon.grpc.snowflakes()
+    assert len(daemon.grpc.snowflakes(100_000)) == 100_000
 
 
 @pytest.mark.parametrize("path", [WATCH, REFLECT])

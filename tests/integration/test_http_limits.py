@@ -18,6 +18,8 @@ MIB = 1 << 20
 ONE_ID = b"GET /v1/ids/snowflake HTTP/1.1\r\nHost: localhost\r\n\r\n"
 POST = b"POST /v1/ids/snowflake HTTP/1.1\r\nHost: localhost\r\n"
 LARGE_ANSWER = b"GET /v1/ids/uuid4?count=100000 HTTP/1.1\r\nHost: localhost\r\n\r\n"
+NEARLY_ALL = POST + b"Content-Length: %d\r\n\r\n" % MIB + b" " * (MIB - 1)
+TOKEN = "a-token-0123456789"
 
 
 def connect(lab, daemon, data=b"", small_window=False):
@@ -70,21 +72,24 @@ def assert_memory_under(daemon, size):
 
 
 @pytest.mark.parametrize(
-    "data, code",
+    "data, code, cause",
     [
-        (b"\x16\x03\x01 not HTTP\r\n\r\n", 400),
-        (b"BREW / HTTP/1.1\r\n\r\n", 501),
-        (b"GET /" + b"a" * 33000 + b" HTTP/1.1\r\n\r\n", 400),
-        (POST + b"Cookie: " + b"a" * 33000 + b"\r\n\r\n", 400),
-        (POST + b"Content-Length: -1\r\n\r\n", 400),
-        (POST + b"Content-Length: %d\r\n\r\n" % (MIB + 1) + b" " * (MIB + 1), 413),
-        (POST + b"Content-Length: %d\r\n\r\n" % (8 * MIB) + b" " * (8 * MIB), 413),
-        (POST + b"Transfer-Encoding: chunked\r\n\r\n200000\r\n", 413),
+        (b"\x16\x03\x01 not HTTP\r\n\r\n", 400, "not HTTP"),
+        (b"BREW / HTTP/1.1\r\n\r\n", 501, "method"),
+        (b"GET /" + b"a" * 33000 + b" HTTP/1.1\r\n\r\n", 400, "32 KiB"),
+        (POST + b"Cookie: " + b"a" * 33000 + b"\r\n\r\n", 400, "32 KiB"),
+        (POST + b"Content-Length: -1\r\n\r\n", 400, "not HTTP"),
+        (POST + b"Expect: more\r\nContent-Length: 2\r\n\r\n", 417, "Expect"),
+        (POST + b"Content-Length: %d\r\n\r\n" % (MIB + 1) + b" " * (MIB + 1), 413, "1 MiB"),
+        (POST + b"Content-Length: %d\r\n\r\n" % (8 * MIB) + b" " * (8 * MIB), 413, "1 MiB"),
+        (POST + b"Transfer-Encoding: chunked\r\n\r\n200000\r\n", 413, "1 MiB"),
     ],
-    ids="garbage method url header length body huge_body chunk".split(),
+    ids="garbage method url header length expect body huge_body chunk".split(),
 )
-def test_what_is_broken_or_too_large_is_refused(lab, shared, data, code):
-    assert codes(read_to_end(connect(lab, shared, data))) == [code]
+def test_what_is_broken_or_too_large_gets_the_json_error(lab, shared, data, code, cause):
+    head, body = read_to_end(connect(lab, shared, data)).split(b"\r\n\r\n")
+    assert codes(head) == [code] and b"Content-Type: application/json" in head
+    assert cause in json.loads(body)["error"]["message"]
     assert shared.http.snowflakes()
 
 
@@ -161,7 +166,9 @@ def test_pipelining_refusals_and_resets_work_over_tls(lab, certificates):
     chunked = POST + b"Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n"
     through_redis = b"GET /v1/slots HTTP/1.1\r\n\r\n"
     sock = send((ONE_ID + through_redis + chunked) * 200 + b"nonsense\r\n\r\n")
-    assert codes(read_to_end(sock)) == [200] * 600 + [400]
+    answers = read_to_end(sock)
+    assert codes(answers) == [200] * 600 + [400]
+    assert json.loads(answers.splitlines()[-1])["error"]["status"] == "INVALID_ARGUMENT"
     for data in (POST, through_redis, LARGE_ANSWER):
         reset(send(data))
     wait_for(lambda: daemon.metric("firn_connections", transport="http") == 1, timeout=8)
@@ -199,8 +206,7 @@ def test_slow_and_greedy_clients_are_bounded_and_then_cut_off(lab):
     silent, trickling = connect(lab, daemon), connect(lab, daemon, POST + b"X-Slow: ")
     deaf = connect(lab, daemon, LARGE_ANSWER * 500, small_window=True)
 
-    nearly_all = POST + b"Content-Length: %d\r\n\r\n" % MIB + b" " * (MIB - 1)
-    hoarders = [connect(lab, daemon, nearly_all) for _ in range(150)]
+    hoarders = [connect(lab, daemon, NEARLY_ALL) for _ in range(150)]
     wait_for(lambda: cuts(daemon, "memory") >= 50)
     assert daemon.http.snowflakes()
     assert_memory_under(daemon, 130 * MIB)
@@ -214,6 +220,21 @@ def test_slow_and_greedy_clients_are_bounded_and_then_cut_off(lab):
     assert cuts(daemon, "slow") >= 2 and cuts(daemon, "not_reading") == 1
     idle.sendall(LARGE_ANSWER)
     assert read_answer(idle)[0] == 200
+
+
+def test_slow_uploads_without_a_token_give_way_to_callers_that_have_one(lab):
+    daemon = lab.daemon(lab.redis(), {"auth.tokens": TOKEN}, token=TOKEN)
+    reading = f"GET /v1/ids/uuid4?count=100000 HTTP/1.0\r\nAuthorization: Bearer {TOKEN}\r\n\r\n"
+    slow_reader = connect(lab, daemon, reading.encode(), small_window=True)
+    for size in [MIB] * 55 + [MIB // 16] * 300:  # the small ones leave no gap
+        connect(lab, daemon, NEARLY_ALL[:size])
+        assert daemon.http.snowflakes()
+    wait_for(lambda: cuts(daemon, "memory"))
+
+    upload = daemon.client("http").post("/v1/ids/time", body=b'{"count": 2}'.rjust(MIB))
+    assert len(upload.json()["ids"]) == 2
+    assert len(daemon.client("http").ids("uuid4", 100_000)) == 100_000
+    assert len(json.loads(read_answer(slow_reader)[1])["ids"]) == 100_000
 
 
 def test_unread_answers_hold_up_only_other_large_answers(lab):

@@ -34,7 +34,8 @@ struct connection {
     struct session session;
     struct event *turn, *tick;
     size_t held_bytes, output_bytes;
-    int idle_ticks; /* since the client last took what it was sent */
+    size_t *account; /* the total that held_bytes is part of */
+    int idle_ticks;  /* since the client last took what it was sent */
 };
 
 nghttp2_session *connection_session(struct connection *connection)
@@ -47,21 +48,28 @@ void connection_wake(struct connection *connection)
     event_active(connection->turn, EV_TIMEOUT, 0);
 }
 
+void connection_admit(struct connection *connection)
+{
+    *connection->account -= connection->held_bytes;
+    connection->account = &connection->shared->admitted_bytes;
+    *connection->account += connection->held_bytes;
+}
+
 bool connection_has_room(const struct connection *connection, size_t size)
 {
-    return !backlog_is_full(connection->held_bytes + size, connection->shared->held_bytes);
+    return !backlog_is_full(connection->held_bytes + size, *connection->account);
 }
 
 void connection_hold(struct connection *connection, size_t size)
 {
     connection->held_bytes += size;
-    connection->shared->held_bytes += size;
+    *connection->account += size;
 }
 
 void connection_release(struct connection *connection, size_t size)
 {
     connection->held_bytes -= size;
-    connection->shared->held_bytes -= size;
+    *connection->account -= size;
 }
 
 void connection_queue_output(struct connection *connection, size_t size)
@@ -253,6 +261,7 @@ void connection_open(struct connections *connections, int fd)
     struct bufferevent *socket = listener_stream(connections->listener, fd);
     struct event_base *base = bufferevent_get_base(socket);
     connection->shared = connections;
+    connection->account = &connections->anonymous_bytes;
     connection->socket = socket;
     connection->unwritten = bufferevent_get_output(socket);
     connection->plain = !bufferevent_openssl_get_ssl(socket);

@@ -21,7 +21,8 @@ struct connection;
 struct connections {
     struct api *api;
     struct listener *listener;
-    size_t held_bytes;
+    /* Kept apart, so that health checks, which need no token, cannot crowd out calls. */
+    size_t admitted_bytes, anonymous_bytes;
     LIST_HEAD(, connection) all;
 };
 
@@ -38,6 +39,9 @@ nghttp2_session *connection_session(struct connection *connection);
 
 /* A response was made outside the connection's own callbacks: send it soon, with any others. */
 void connection_wake(struct connection *connection);
+
+/* A call's token was good: what the connection holds now counts among `admitted_bytes`. */
+void connection_admit(struct connection *connection);
 
 /* The account of memory. Output is held too, and also keeps further requests from running. */
 bool connection_has_room(const struct connection *connection, size_t size);

@@ -43,6 +43,7 @@ struct stream_service {
 
 extern const struct stream_service unary_service, health_service, watch_service, reflection_service;
 
+/* A value ends in a NUL, and has no data if it was not sent. */
 struct metadata {
     struct text method, path, content_type, timeout, authorization;
     struct text traceparent, request_id, idempotency_key;

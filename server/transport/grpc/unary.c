@@ -4,6 +4,7 @@
 #include "api/api.h"
 #include "transport/grpc/connection.h"
 #include "transport/grpc/stream.h"
+#include "transport/labels.h"
 #include "wire/limits.h"
 
 /* A service of another package keeps its full name, which matches nothing in the table. */
@@ -49,20 +50,15 @@ static void open_call(struct stream *stream, struct text service, struct text me
     call->on_end = on_end;
     stream->unary.call = call;
 
-    struct text trace = metadata->traceparent.size ? metadata->traceparent : metadata->request_id;
-    if (trace.size > 0) {
-        call_set_trace(call, trace);
-    }
-    struct text key =
-        metadata->idempotency_key.data ? metadata->idempotency_key : metadata->request_id;
-    if (key.data) {
-        call->idempotency_key = arena_string(&call->arena, key);
-    }
+    struct labels labels = {metadata->traceparent.data, metadata->request_id.data,
+                            metadata->idempotency_key.data};
+    labels_apply(&labels, call);
     if (!api_admit(call, without_package(service), method,
-                   auth_bearer_token(stream->metadata.authorization))) {
+                   auth_bearer_token(metadata->authorization))) {
         answer(stream);
         return;
     }
+    connection_admit(stream->connection);
     if (metadata->timeout.data) {
         int64_t timeout_ms;
         if (!framing_read_timeout(metadata->timeout, &timeout_ms)) {

@@ -57,6 +57,8 @@ static const struct {
     {404, "404 Not Found"},
     {405, "405 Method Not Allowed"},
     {409, "409 Conflict"},
+    {413, "413 Content Too Large"},
+    {417, "417 Expectation Failed"},
     {429, "429 Too Many Requests"},
     {500, "500 Internal Server Error"},
     {501, "501 Not Implemented"},

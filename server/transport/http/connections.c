@@ -16,6 +16,7 @@
 #include "base/memory.h"
 #include "transport/backlog.h"
 #include "transport/http/pump.h"
+#include "transport/http/refusal.h"
 
 enum {
     PIECE_BYTES = 64, /* charged for each piece that evhttp parses; a header is three allocations */
@@ -39,12 +40,17 @@ struct connection {
     enum phase phase;
     int seconds; /* in this phase */
     size_t held_bytes;
+    bool admitted; /* its present request has passed the check of its token */
+    bool is_borrower;
+    TAILQ_ENTRY(connection) loan;
 };
 
 struct connections {
     struct listener *listener;
     void *by_stream; /* a tree of <search.h>, since evhttp carries no pointer of ours */
     size_t shared_bytes;
+    /* Those that hold shared bytes for a request that is not admitted, oldest first. */
+    TAILQ_HEAD(, connection) borrowers;
     STAILQ_HEAD(, connection) newcomers;
     struct event *adoption, *tick;
 };
@@ -71,8 +77,17 @@ static size_t shared_part(size_t held_bytes)
 
 static void hold(struct connection *connection, size_t size_bytes)
 {
-    connection->all->shared_bytes += shared_part(size_bytes) - shared_part(connection->held_bytes);
+    struct connections *all = connection->all;
+    all->shared_bytes += shared_part(size_bytes) - shared_part(connection->held_bytes);
     connection->held_bytes = size_bytes;
+
+    bool borrows = size_bytes > HTTP_OWN_BYTES && !connection->admitted;
+    if (borrows && !connection->is_borrower) {
+        TAILQ_INSERT_TAIL(&all->borrowers, connection, loan);
+    } else if (!borrows && connection->is_borrower) {
+        TAILQ_REMOVE(&all->borrowers, connection, loan);
+    }
+    connection->is_borrower = borrows;
 }
 
 /* evhttp takes this for a timeout, which it survives in every state, and closes the connection. */
@@ -85,8 +100,22 @@ static void cut(struct connection *connection, const char *reason)
         setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
     }
     enter(connection, PHASE_CUT);
+    hold(connection, 0);
     bufferevent_trigger_event(connection->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT,
                               BEV_TRIG_DEFER_CALLBACKS);
+}
+
+/* evhttp shows a request's token only once its body is in. So anyone may borrow shared bytes, and
+ * the oldest loan is called in when they run short: a slow upload keeps nobody else out. */
+static bool make_room(struct connections *all, size_t needed_bytes)
+{
+    while (all->shared_bytes + needed_bytes > HTTP_SHARED_BYTES) {
+        if (TAILQ_EMPTY(&all->borrowers)) {
+            return false;
+        }
+        cut(TAILQ_FIRST(&all->borrowers), "memory");
+    }
+    return true;
 }
 
 /* A read watermark would be gentler, but libevent 2.1.12 spins while a full buffer is not used. */
@@ -104,17 +133,18 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
     hold(connection, held < HTTP_MAX_UNREAD_BYTES ? held : HTTP_MAX_UNREAD_BYTES);
     if (change->n_added > 0 && evbuffer_get_length(input) > HTTP_MAX_UNREAD_BYTES) {
         cut(connection, "too_far_ahead");
-    } else if (held > HTTP_OWN_BYTES && connection->all->shared_bytes > HTTP_SHARED_BYTES) {
-        cut(connection, "memory");
+    } else if (connection->is_borrower) {
+        make_room(connection->all, 0);
     }
 }
 
 static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *context)
 {
-    (void)output;
     struct connection *connection = context;
     if (connection->phase == PHASE_SENDING && change->n_deleted > 0) {
         connection->seconds = 0;
+    } else if (connection->phase == PHASE_RECEIVING && change->orig_size == 0) {
+        refusal_reword(output);
     }
 }
 
@@ -221,6 +251,7 @@ struct connections *connections_create(struct evhttp *http, struct event_base *b
     struct connections *all = memory_zeroed(sizeof *all);
     all->listener = listener;
     STAILQ_INIT(&all->newcomers);
+    TAILQ_INIT(&all->borrowers);
     all->adoption = memory_required(event_new(base, -1, 0, adopt_newcomers, all));
     all->tick = memory_required(event_new(base, -1, EV_PERSIST, on_tick, all));
     event_add(all->tick, &(struct timeval){.tv_sec = 1});
@@ -253,9 +284,18 @@ static struct connection *connection_of(struct connections *all, struct evhttp_r
     return *(struct connection **)tfind(&wanted, &all->by_stream, compare_streams);
 }
 
-void connections_begin(struct connections *connections, struct evhttp_request *request)
+struct connection *connections_begin(struct connections *connections,
+                                     struct evhttp_request *request)
 {
-    enter(connection_of(connections, request), PHASE_WAITING);
+    struct connection *connection = connection_of(connections, request);
+    enter(connection, PHASE_WAITING);
+    return connection;
+}
+
+void connections_admit(struct connection *connection)
+{
+    connection->admitted = true;
+    hold(connection, connection->held_bytes);
 }
 
 /* This never runs after a reset, so nothing is freed here. */
@@ -264,6 +304,7 @@ static void on_sent(struct evhttp_request *request, void *context)
     (void)request;
     struct connection *connection = context;
     size_t unread_bytes = evbuffer_get_length(bufferevent_get_input(connection->stream));
+    connection->admitted = false;
     hold(connection, unread_bytes);
     enter(connection, unread_bytes > 0 ? PHASE_RECEIVING : PHASE_IDLE);
 }
@@ -282,10 +323,10 @@ static const char *settle_keep_alive(struct evhttp_request *request, bool must_c
     return is_old ? "keep-alive" : NULL;
 }
 
-static void refuse_if_no_room(const struct connections *all, struct answer *answer)
+static void refuse_if_no_room(struct connections *all, struct answer *answer)
 {
     size_t needed_bytes = shared_part(evbuffer_get_length(answer->body));
-    if (needed_bytes > 0 && all->shared_bytes + needed_bytes > HTTP_SHARED_BYTES) {
+    if (needed_bytes > 0 && !make_room(all, needed_bytes)) {
         struct error error;
         backlog_refuse(&error);
         answer_error(answer, &error);
@@ -303,6 +344,7 @@ void connections_send(struct connections *connections, struct evhttp_request *re
     struct bufferevent *stream = connection->stream;
     struct evbuffer *output = bufferevent_get_output(stream);
     refuse_if_no_room(connections, answer);
+    enter(connection, PHASE_SENDING);
     answer_write_head(answer, settle_keep_alive(request, must_close), output);
     if (request->type != EVHTTP_REQ_HEAD) {
         evbuffer_add_buffer(output, answer->body);
@@ -313,8 +355,7 @@ void connections_send(struct connections *connections, struct evhttp_request *re
     evhttp_send_reply_end(request);
 
     size_t size_bytes = evbuffer_get_length(output);
-    hold(connection, size_bytes + evbuffer_get_length(bufferevent_get_input(stream)));
-    enter(connection, PHASE_SENDING);
+    hold(connection, connection->held_bytes + size_bytes); /* evhttp still has the request */
     if (connection->pump) {
         pump_flush(connection->pump);
         return;

@@ -26,6 +26,7 @@ enum {
     HTTP_IDLE_SECONDS = 120,
 };
 
+struct connection;
 struct connections;
 
 /* Makes `http` accept on `listener`. Destroy the result after `http`, and before `listener`. */
@@ -33,8 +34,13 @@ struct connections *connections_create(struct evhttp *http, struct event_base *b
                                        struct listener *listener);
 void connections_destroy(struct connections *connections);
 
-/* `request` has arrived, and may take as long as its call does. */
-void connections_begin(struct connections *connections, struct evhttp_request *request);
+/* `request` has arrived, and may take as long as its call does. The result is valid until evhttp's
+ * callback returns. */
+struct connection *connections_begin(struct connections *connections,
+                                     struct evhttp_request *request);
+
+/* The request's token is good, so its connection is no longer closed to make room for others. */
+void connections_admit(struct connection *connection);
 
 /* Sends `answer`, or a refusal if there is no room to hold it until it is read, and then closes the
  * connection if told to. Frees `request`. The client may be gone. */

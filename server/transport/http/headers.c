@@ -30,9 +30,9 @@ static const struct {
     HEADER("Origin", origin, true),
     HEADER("Referer", referer, false),
     HEADER("Sec-Fetch-Site", fetch_site, true),
-    HEADER("traceparent", traceparent, false),
-    HEADER("X-Request-ID", request_id, false),
-    HEADER("Idempotency-Key", idempotency_key, true),
+    HEADER("traceparent", labels.traceparent, false),
+    HEADER("X-Request-ID", labels.request_id, false),
+    HEADER("Idempotency-Key", labels.idempotency_key, true),
     HEADER("Firn-Timeout-Ms", timeout_ms, true),
 };
 

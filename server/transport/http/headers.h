@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "transport/labels.h"
 #include "wire/text.h"
 
 struct evkeyvalq;
@@ -14,7 +15,8 @@ struct headers {
     const char *host, *origin, *referer, *fetch_site;
     const char *authorization, *accept;
     const char *content_length, *transfer_encoding;
-    const char *traceparent, *request_id, *idempotency_key, *timeout_ms;
+    const char *timeout_ms;
+    struct labels labels;
 };
 
 /* Fails if a proxy could take the request for another than evhttp does, or end it elsewhere. The

@@ -31,6 +31,7 @@ struct server {
 struct exchange {
     struct server *server;
     struct evhttp_request *request;
+    struct connection *connection; /* until the call is dispatched */
     struct headers headers;
     struct answer answer;
     enum evhttp_cmd_type method;
@@ -150,19 +151,17 @@ static void on_call_end(struct call *call)
 static bool admit(const struct exchange *exchange, const struct route *route, struct call *call)
 {
     const struct headers *headers = &exchange->headers;
-    const char *trace = headers->traceparent ? headers->traceparent : headers->request_id;
-    if (trace) {
-        call_set_trace(call, text_of(trace));
-    }
-    const char *key = headers->idempotency_key ? headers->idempotency_key : headers->request_id;
-    if (key) {
-        call->idempotency_key = arena_string(&call->arena, text_of(key));
-    }
-    if (is_open_route(exchange->server, route)) {
+    labels_apply(&headers->labels, call);
+    bool is_open = is_open_route(exchange->server, route);
+    if (is_open) {
         call->caller.permission = PERMISSION_USE;
     }
-    return api_admit(call, text_of(route->service), text_of(route->method),
-                     headers_token(headers, &call->arena));
+    bool admitted = api_admit(call, text_of(route->service), text_of(route->method),
+                              headers_token(headers, &call->arena));
+    if (admitted && !is_open) {
+        connections_admit(exchange->connection);
+    }
+    return admitted;
 }
 
 static bool read_timeout(const char *header, struct call *call, struct error *error)
@@ -238,7 +237,7 @@ static void on_request(struct evhttp_request *request, void *context)
         .answer.body = evhttp_request_get_output_buffer(request),
         .method = evhttp_request_get_command(request),
     };
-    connections_begin(exchange.server->connections, request);
+    exchange.connection = connections_begin(exchange.server->connections, request);
 
     struct error error;
     bool body_is_read = !(exchange.method & (EVHTTP_REQ_HEAD | EVHTTP_REQ_TRACE));
