@@ -1,7 +1,6 @@
 #include "transport/nng/exchanges.h"
 
 #include <assert.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -158,22 +157,9 @@ static void on_sent(struct exchange *exchange)
     receive(exchange);
 }
 
-/* nng hands a request from thread to thread several times. By default each thread that it wakes
- * takes the core from the waker at once, and those switches cost a quarter of a small call. Under
- * this policy it waits for a free core, or for its turn, with the same share of the CPU. */
-static void stop_preempting(void)
-{
-    static _Thread_local bool done;
-    if (!done) {
-        done = true;
-        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
-    }
-}
-
 static void on_complete(void *context)
 {
     struct exchange *exchange = context;
-    stop_preempting();
     if (exchange->unsent_bytes > 0) {
         on_sent(exchange);
     } else {

@@ -1,5 +1,6 @@
 /* The nng transport: one REP socket, its cap on connections, and its lifetime. */
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -43,6 +44,25 @@ static void cap_threads(void)
     nng_init_set_parameter(NNG_INIT_MAX_POLLER_THREADS, 1);
     nng_init_set_parameter(NNG_INIT_NUM_RESOLVER_THREADS, 1);
 #endif
+}
+
+/* nng hands a request from thread to thread several times. By default each thread that wakes takes
+ * the core at once, and those switches cost up to a quarter of a small call. Under SCHED_BATCH it
+ * waits for a free core, or for its turn, with the same share of the CPU. nng starts its threads
+ * when it is first used, and they inherit the caller's policy. */
+static int open_socket(nng_socket *socket)
+{
+    const struct sched_param no_priority = {0};
+    bool is_default = sched_getscheduler(0) == SCHED_OTHER;
+    if (is_default) {
+        sched_setscheduler(0, SCHED_BATCH, &no_priority);
+    }
+    cap_threads();
+    int code = nng_rep0_open(socket);
+    if (is_default) {
+        sched_setscheduler(0, SCHED_OTHER, &no_priority);
+    }
+    return code;
 }
 
 /* nng does not show a pipe's descriptor, so this is the highest there would be with no gaps, or a
@@ -113,9 +133,8 @@ static bool start(struct api *api, void **result, struct error *error)
     if (settings->listen.count == 0) {
         return true;
     }
-    cap_threads();
     nng_socket socket;
-    int code = nng_rep0_open(&socket);
+    int code = open_socket(&socket);
     if (code != 0) {
         return error_set(error, STATUS_INTERNAL, "cannot start nng: %s", nng_strerror(code));
     }
