@@ -1,11 +1,12 @@
 """Options and fixtures for every test that drives real processes."""
 
 import os
+import random
 import resource
 
 import pytest
 
-from harness import Certificates, Lab, build, retries
+from harness import TRANSPORTS, Certificates, Lab, build
 
 
 def pytest_addoption(parser):
@@ -65,13 +66,7 @@ def shared(running_daemon, shared_lab):
     running_daemon.check()
 
 
-@pytest.fixture(scope="session")
-def tools(shared_lab):
-    """Two daemons with the buckets and machines of harness/retries.py, on one durable Redis."""
-    return shared_lab.daemons(2, shared_lab.redis(durable=True), config=retries.CONFIG)
-
-
-@pytest.fixture(params=["nng", "grpc", "http"])
+@pytest.fixture(params=TRANSPORTS)
 def transport(request):
     return request.param
 
@@ -79,3 +74,11 @@ def transport(request):
 @pytest.fixture(scope="session")
 def certificates(shared_lab):
     return Certificates(shared_lab.path("certificates"))
+
+
+@pytest.fixture
+def dice():
+    """Randomness for a property test. A failure shows the seed."""
+    seed = int(os.environ.get("FIRN_TEST_SEED", 1))
+    print(f"FIRN_TEST_SEED={seed}")
+    return random.Random(seed)

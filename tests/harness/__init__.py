@@ -2,40 +2,38 @@
 
 from . import build
 from .certificates import Certificates
-from .clock import Clock
-from .daemon import Daemon
+from .daemon import TRANSPORTS, Daemon
 from .grpc_client import GrpcClient
 from .http_client import HttpClient
+from .ids import assert_increasing, assert_unique, fresh
 from .lab import Lab
-from .load import Load, assert_increasing, assert_unique
+from .load import together
 from .messages import RpcError, message, refused
 from .nng_client import NngClient
 from .ports import free_port
-from .process import Process, run
-from .proxy import Proxy
+from .process import run
 from .redis_server import RedisServer
 from .waiting import holds_for, wait_for
 
 __all__ = [
     "Certificates",
-    "Clock",
     "Daemon",
     "GrpcClient",
     "HttpClient",
     "Lab",
-    "Load",
     "NngClient",
-    "Process",
-    "Proxy",
     "RedisServer",
     "RpcError",
+    "TRANSPORTS",
     "assert_increasing",
     "assert_unique",
     "build",
     "free_port",
+    "fresh",
     "holds_for",
     "message",
     "refused",
     "run",
+    "together",
     "wait_for",
 ]

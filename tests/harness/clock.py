@@ -34,6 +34,12 @@ class Clock:
             moment = datetime.fromisoformat(moment).timestamp()
         self.set_offset(moment - time.time())
 
+    def travel(self, moment, *daemons):
+        """`set`, for a clock that Redis and `daemons` share. Waits for cluster time to follow."""
+        self.set(moment)
+        for daemon in daemons:
+            daemon.wait_status(lambda status: abs(status.clock_difference_ms) < 50, "the new time")
+
     def now(self):
         return time.time() + self.offset
 

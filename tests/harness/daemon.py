@@ -14,6 +14,8 @@ from .ports import free_port
 from .process import Process, run
 from .waiting import wait_for
 
+TRANSPORTS = ("nng", "grpc", "http")
+
 
 def _setting(value):
     if isinstance(value, bool):

@@ -49,6 +49,13 @@ class Lab(ExitStack):
         started = [self.daemon(*args, wait=False, **options) for _ in range(count)]
         return [daemon.wait_ready() for daemon in started]
 
+    def failed_start(self, *args, **options):
+        """The log of a daemon that must refuse to run."""
+        daemon = self.daemon(*args, wait=False, **options)
+        status = daemon.wait()
+        assert status == 1, f"{daemon.name} exited {status}"
+        return daemon.log
+
     def process(self, *command, env=None, **popen_options):
         path = self.path(Path(command[0]).name)
         return self.own(Process(path.name, command, f"{path}.log", env, **popen_options)).start()

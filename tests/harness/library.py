@@ -19,7 +19,9 @@ def _values(answer):
 
 
 class Driver(Process):
-    def __init__(self, lab, env=None):
+    """A `forked` one makes its calls in a child, and so does without nng."""
+
+    def __init__(self, lab, env=None, forked=False):
         path = lab.path("driver")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         super().__init__(path.name, [build.program("firn_driver")], f"{path}.log", env, **pipes)
@@ -27,6 +29,8 @@ class Driver(Process):
         self._clients = []
         self._lock = threading.Lock()
         lab.own(self).start()
+        if forked:
+            self.become_child()
 
     def ask(self, *words):
         """The answers to one command of tests/client/driver.c."""
@@ -93,9 +97,6 @@ class Client:
         return self.call("text", kind=kind, count=count, **fields)
 
 
-def connect(lab, *servers, forked=False, env=None, **options):
-    """A client in a new process. A `forked` one does without nng."""
-    driver = Driver(lab, env)
-    if forked:
-        driver.become_child()
-    return driver.open(*servers, **{"timeout_ms": 20000} | options)
+def connect(lab, *servers, forked=False, **options):
+    """A client in a new process, with a deadline that a loaded machine can meet."""
+    return Driver(lab, forked=forked).open(*servers, **{"timeout_ms": 20000} | options)

@@ -1,22 +1,22 @@
-"""Callers that keep drawing IDs in the background while a test causes trouble."""
+"""Many callers: all at once, or drawing IDs in the background while a test causes trouble."""
 
 import threading
-from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from .messages import RpcError
 from .waiting import wait_for
 
 
-def assert_unique(ids):
-    assert ids, "there are no IDs to check"
-    repeated = [id for id, times in Counter(ids).items() if times > 1]
-    assert not repeated, f"{len(repeated)} of {len(ids)} IDs repeat, such as {repeated[:5]}"
+def together(count, function):
+    """The results of `function(i)` on `count` threads that start at once."""
+    barrier = threading.Barrier(count)
 
+    def run(index):
+        barrier.wait()
+        return function(index)
 
-def assert_increasing(ids):
-    assert ids, "there are no IDs to check"
-    falls = [(a, b) for a, b in zip(ids, ids[1:]) if b <= a]
-    assert not falls, f"{len(falls)} of {len(ids)} IDs are out of order, such as {falls[:5]}"
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(run, range(count)))
 
 
 class Load:
@@ -34,7 +34,10 @@ class Load:
     def advance(self, calls=3):
         """Waits for that many more calls to succeed."""
         goal = self._successes + calls
-        wait_for(lambda: self._bug or self._successes >= goal, f"{calls} calls to succeed")
+        try:
+            wait_for(lambda: self._bug or self._successes >= goal, f"{calls} calls to succeed")
+        except AssertionError as timeout:
+            raise timeout from (self.errors[-1] if self.errors else None)
         if self._bug:
             raise self._bug
 

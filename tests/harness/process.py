@@ -10,6 +10,11 @@ from pathlib import Path
 
 from .waiting import wait_for
 
+HERE = Path(__file__).parent
+SANITIZER_OPTIONS = {
+    "LSAN_OPTIONS": f"print_suppressions=0 suppressions='{HERE / 'lsan.supp'}'",
+    "TSAN_OPTIONS": f"atexit_sleep_ms=0 suppressions='{HERE / 'tsan.supp'}'",
+}
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+: runtime error: ")
 CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
 
@@ -20,10 +25,7 @@ _starter = ThreadPoolExecutor(1)
 def environment(extra=None):
     """Ours, without the FIRN_* variables, which are settings to the programs under test."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("FIRN_")}
-    inherited[
-        "TSAN_OPTIONS"
-    ] = f"atexit_sleep_ms=0 suppressions='{Path(__file__).with_name('tsan.supp')}'"
-    return inherited | {k: str(v) for k, v in (extra or {}).items()}
+    return inherited | SANITIZER_OPTIONS | {k: str(v) for k, v in (extra or {}).items()}
 
 
 def assert_sound(name, status, output):
@@ -44,6 +46,19 @@ def run(*command, env=None, status=0, timeout=60, text=True, **options):
     assert_sound(command[0], done.returncode, errors)
     assert status in (None, done.returncode), f"{command} exited {done.returncode}:\n{errors}"
     return done
+
+
+def _stat(pid):
+    """The fields after the program's name, of which the first is its state."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def is_alive(pid):
+    """For a process that is not our child, and so may linger as a zombie."""
+    try:
+        return _stat(pid)[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 class Process:
@@ -82,14 +97,20 @@ class Process:
         return self.log_path.read_text(errors="replace") if self.log_path.exists() else ""
 
     def wait_for_log(self, pattern, timeout=30):
-        return wait_for(lambda: re.search(pattern, self.log), f"{pattern!r} in the log", timeout)
+        def match():
+            may_log_more = self.running
+            found = re.search(pattern, self.log)
+            assert found or may_log_more, f"{self.name} ended without logging {pattern!r}"
+            return found
+
+        return wait_for(match, f"{pattern!r} in the log", timeout)
 
     def signal(self, number):
         self._child.send_signal(number)
 
     def pause(self):
         self.signal(signal.SIGSTOP)
-        wait_for(lambda: self._stat()[0] == "T", f"{self.name} to stop", interval=0.002)
+        wait_for(lambda: _stat(self.pid)[0] == "T", f"{self.name} to stop", interval=0.002)
 
     def resume(self):
         self.signal(signal.SIGCONT)
@@ -127,11 +148,15 @@ class Process:
                 self._child.kill()
                 self._reap()
 
+    def children(self):
+        files = Path(f"/proc/{self.pid}/task").glob("*/children")
+        return [int(pid) for file in files for pid in file.read_text().split()]
+
     def cpu_seconds(self):
-        return sum(map(int, self._stat()[11:13])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(int, _stat(self.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
 
     def memory_bytes(self):
-        return int(self._stat()[21]) * os.sysconf("SC_PAGE_SIZE")
+        return int(_stat(self.pid)[21]) * os.sysconf("SC_PAGE_SIZE")
 
     def peak_memory_bytes(self):
         status = Path(f"/proc/{self.pid}/status").read_text()
@@ -146,6 +171,3 @@ class Process:
         for leftover in (f"faketime_shm_{self.pid}", f"sem.faketime_sem_{self.pid}"):
             Path("/dev/shm", leftover).unlink(missing_ok=True)
         return status
-
-    def _stat(self):
-        return Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()

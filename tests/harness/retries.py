@@ -1,14 +1,12 @@
 """Settings and shorthand for tests of the request guard, the buckets and the state machines."""
 
-import threading
-import uuid
-from concurrent.futures import ThreadPoolExecutor
-
+from .ids import fresh
 from .messages import RpcError
 from .waiting import wait_for
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
+LARGEST_RESPONSE = 256 << 10
 
 # Redis's timeout is long so that a loaded machine does not look like an outage.
 CONFIG = """
@@ -35,10 +33,6 @@ machines = {
     spark = { initial = "lit"; transitions = ["lit -> out"]; retention = "50ms"; };
 };
 """
-
-
-def fresh():
-    return uuid.uuid4().hex
 
 
 class Request:
@@ -90,18 +84,6 @@ def move(client, machine, id, source, to, **fields):
     return client.call(
         "States.Transition", machine=machine, id=id, to=to, **{"from": source}, **fields
     )
-
-
-def together(count, function):
-    """The results of `function(i)` on `count` threads that start at once."""
-    barrier = threading.Barrier(count)
-
-    def run(index):
-        barrier.wait()
-        return function(index)
-
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(run, range(count)))
 
 
 def resending(send):

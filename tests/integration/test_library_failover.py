@@ -7,18 +7,12 @@ from contextlib import suppress
 
 import pytest
 
-from harness import assert_unique, build, free_port, message, refused, wait_for
+from harness import assert_unique, free_port, message, refused, wait_for
 from harness.library import Driver, connect
 from harness.nng_client import REP_GREETING, read_exactly
 from harness.snowflakes import unpack
 
 either_link = pytest.mark.parametrize("forked", [False, True], ids=["nng", "forked"])
-
-
-@pytest.fixture(autouse=True)
-def overlook_leaks_inside_nng(monkeypatch):
-    path = build.ROOT / "tests" / "harness" / "lsan.supp"
-    monkeypatch.setenv("LSAN_OPTIONS", f"print_suppressions=0 suppressions='{path}'")
 
 
 def serving(client, daemons):

@@ -4,20 +4,13 @@ import time
 
 import pytest
 
-from harness import RpcError, refused, wait_for
-from harness.retries import DAY_MS, HOUR_MS, Request, fresh, together
-
-LARGEST_RESPONSE = 256 << 10
+from harness import RpcError, fresh, refused, together, wait_for
+from harness.retries import DAY_MS, HOUR_MS, LARGEST_RESPONSE, Request
 
 
 @pytest.fixture
 def payment(tools):
     return Request(tools[0].nng)
-
-
-@pytest.fixture
-def redis(tools):
-    return tools[0].redis.client
 
 
 def test_a_request_is_acquired_once_and_then_replayed(tools, transport):

@@ -1,15 +1,13 @@
 """Random concurrent histories must have an order in which a simple model gives the same answers."""
 
-import os
-import random
 import time
 from collections import namedtuple
 from functools import cache
 
 import pytest
 
-from harness import RpcError
-from harness.retries import HOUR_MS, Request, create, fresh, move, take, together
+from harness import RpcError, fresh, together
+from harness.retries import HOUR_MS, Request, create, move, take
 
 Event = namedtuple("Event", "start end operation answer")
 Record = namedtuple("Record", "state owner fingerprint attempt response")
@@ -174,10 +172,7 @@ def record_history(model, clients, dice):
 
 @pytest.mark.threaded
 @pytest.mark.parametrize("model, rounds", [(Guard, 120), (Quota, 20), (Door, 30)])
-def test_concurrent_histories_match_the_model(tools, model, rounds):
-    seed = int(os.environ.get("FIRN_TEST_SEED", 1))
-    print("seed", seed)
-    dice = random.Random(seed)
+def test_concurrent_histories_match_the_model(tools, dice, model, rounds):
     clients = [client for daemon in tools for client in (daemon.nng, daemon.grpc, daemon.http)]
     for _ in range(rounds):
         history = record_history(model, clients, dice)

@@ -6,10 +6,8 @@ import time
 
 import pytest
 
-from harness import RpcError, refused, wait_for
-from harness.retries import CONFIG, Request, create, fresh, move, resending, take, together
-
-TRANSPORTS = ("nng", "grpc", "http")
+from harness import TRANSPORTS, RpcError, fresh, refused, together, wait_for
+from harness.retries import CONFIG, Request, create, move, resending, take
 
 
 def changes(client, name):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness import RpcError
-from harness.retries import CONFIG, Request, create, fresh, move, resending, take
+from harness import RpcError, fresh
+from harness.retries import CONFIG, Request, create, move, resending, take
 from harness.topologies import Cluster, Replicated, Sentinels
 
 

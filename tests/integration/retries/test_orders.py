@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness import build, run, wait_for
-from harness.retries import Request, together
+from harness import build, run, together, wait_for
+from harness.retries import Request
 
 CONFIG = (build.ROOT / "client/examples/orders/firnd.conf").read_text()
 

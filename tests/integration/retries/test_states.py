@@ -2,18 +2,8 @@
 
 import pytest
 
-from harness import refused, wait_for
-from harness.retries import DAY_MS, create, fresh, move, together
-
-
-@pytest.fixture
-def client(tools):
-    return tools[0].nng
-
-
-@pytest.fixture
-def redis(tools):
-    return tools[0].redis.client
+from harness import fresh, refused, together, wait_for
+from harness.retries import DAY_MS, create, move
 
 
 @pytest.fixture

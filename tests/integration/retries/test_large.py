@@ -2,10 +2,9 @@
 
 import pytest
 
-from harness import RpcError, build, wait_for
-from harness.retries import CONFIG, Request, resending, together
+from harness import RpcError, build, together, wait_for
+from harness.retries import CONFIG, LARGEST_RESPONSE, Request, resending
 
-LARGEST_RESPONSE = 256 << 10
 CACHED_RESPONSE = 250 << 10
 
 

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from harness import RpcError, refused, wait_for
-from harness.retries import CONFIG, Request, fresh
+from harness import TRANSPORTS, RpcError, fresh, refused, wait_for
+from harness.retries import CONFIG, Request
 
 OLD_KEY, NEW_KEY = "old-" * 8, "new-" * 8
 SIGNED = {"guard.scopes.signed.signed_ids": True}
@@ -85,10 +85,9 @@ def test_keys_rotate_without_a_restart(lab):
     ],
     ids=["none", "short", "many", "unreadable"],
 )
-def test_unusable_keys_stop_the_start(lab, tools, settings, cause):
-    daemon = lab.daemon(tools[0].redis, settings, wait=False)
-    assert daemon.wait() != 0
-    assert cause in daemon.log and "tiny-secret" not in daemon.log
+def test_unusable_keys_stop_the_start(lab, settings, cause):
+    log = lab.failed_start(lab.redis(), settings)
+    assert cause in log and "tiny-secret" not in log
 
 
 def test_a_token_reaches_only_its_scopes_and_only_an_admin_adjusts(lab, tools):
@@ -98,7 +97,7 @@ def test_a_token_reaches_only_its_scopes_and_only_an_admin_adjusts(lab, tools):
     refund = Request(daemon.nng, "refunds").finish()
     payment = Request(daemon.nng, "payments").finish()
     assert payment.inspect().fingerprint == "pay 5"
-    for transport in ("nng", "grpc", "http"):
+    for transport in TRANSPORTS:
         client = daemon.client(transport, token=bound)
         assert payment.begin(via=client).outcome == "replay"
         assert payment.inspect(via=client).fingerprint == ""
