@@ -4,7 +4,6 @@
 
 #include <embedded/lease/history.lua.h>
 #include <embedded/lease/holders.lua.h>
-#include <embedded/lease/sighting.lua.h>
 #include <embedded/lease/terms.lua.h>
 
 #include "redis/reply.h"
@@ -80,5 +79,5 @@ void directory_compare(const struct lease_directory *directory, struct directory
 
 struct redis_witness directory_witness(const struct lease_directory *directory)
 {
-    return (struct redis_witness){LEASE_SIGHTING_LUA, directory->site->hash_key};
+    return (struct redis_witness){directory->site->hash_key, "replicas"};
 }

@@ -7,7 +7,8 @@
 #include "base/error.h"
 
 enum {
-    LEASE_MAX_SLOTS = 1024, /* that one daemon holds */
+    LEASE_MAX_SLOTS = 1024,                /* that one daemon holds */
+    LEASE_MAX_CLOCK_DIFFERENCE_MS = 10000, /* beyond which the scripts refuse */
     LEASE_RUN_ID_BYTES = 41,
     LEASE_REPLICA_NAMES_BYTES = 129,
 };
@@ -16,6 +17,7 @@ enum {
 struct replica_sighting {
     int count;
     int64_t seen_ms;
+    char run_id[LEASE_RUN_ID_BYTES];       /* the primary's; "-" where INFO is blocked */
     char names[LEASE_REPLICA_NAMES_BYTES]; /* for the scripts, which alone read them */
 };
 
@@ -71,7 +73,6 @@ struct lease_reply {
     /* Every script. */
     int64_t now_ms;
     struct replica_sighting replicas;
-    char run_id[LEASE_RUN_ID_BYTES]; /* "-" where INFO is blocked */
 
     int free_slots; /* ACQUIRE, RENEW: in the pool; -1 if not counted */
     /* ACQUIRE: `from`, then the slots. RENEW: each holding's `until`, or 0 if it is lost.

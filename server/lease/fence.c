@@ -17,7 +17,7 @@ static bool is_watching(const struct fence *fence, int64_t boot_ms)
 
 static bool info_is_blocked(const struct fence *fence)
 {
-    return strcmp(fence->run_id, "-") == 0;
+    return strcmp(fence->replicas.run_id, "-") == 0;
 }
 
 bool fence_prepare(struct fence *fence, int64_t boot_ms, bool acquiring,
@@ -32,7 +32,7 @@ bool fence_prepare(struct fence *fence, int64_t boot_ms, bool acquiring,
         fence->acknowledged = 0;
     }
     if (fence->falling_short && !fence->redialled &&
-        boot_ms - fence->short_since_boot_ms >= FENCE_PATIENCE_MS) {
+        boot_ms - fence->short_since_boot_ms >= ROLL_PATIENCE_MS) {
         fence->redialled = true;
         request->action = LEASE_REDIAL;
         return true;
@@ -45,19 +45,21 @@ void fence_annotate(const struct fence *fence, struct lease_request *request)
 {
     request->remembered = fence->replicas;
     request->acknowledged = fence->acknowledged;
-    request->forgive_run_id = fence->redialled ? fence->run_id : "";
+    request->forgive_run_id = fence->redialled || fence->stale ? fence->replicas.run_id : "";
 }
 
 bool fence_observe(struct fence *fence, const struct lease_reply *reply)
 {
     bool reconnected = reply->connection != fence->connection;
-    bool replaced = strcmp(reply->run_id, fence->run_id) != 0;
+    bool replaced = strcmp(reply->replicas.run_id, fence->replicas.run_id) != 0;
     bool news = reply->replicas.seen_ms != fence->replicas.seen_ms ||
                 reply->replicas.count != fence->replicas.count;
     fence->connection = reply->connection;
     fence->replicas = reply->replicas;
     fence->has_had_replicas |= !fence->has_sentinels && reply->replicas.count > 0;
-    memcpy(fence->run_id, reply->run_id, sizeof fence->run_id);
+    /* With Sentinel no lease waits for replicas, but durable calls read the record of them. */
+    fence->stale =
+        fence->has_sentinels && reply->now_ms - reply->replicas.seen_ms >= ROLL_PATIENCE_MS;
 
     /* Without INFO a script cannot notice a restart or a failover, but both break connections. */
     if (reconnected && info_is_blocked(fence)) {
@@ -124,7 +126,7 @@ static bool settle_replicas(struct fence *fence, int64_t boot_ms, const struct l
     return error_set(error, STATUS_UNAVAILABLE,
                      "only %d of Redis's %d replicas answer, so it may be an old primary; waiting "
                      "up to %d s for them",
-                     fence->acknowledged, fence->replicas.count, FENCE_PATIENCE_MS / 1000);
+                     fence->acknowledged, fence->replicas.count, ROLL_PATIENCE_MS / 1000);
 }
 
 bool fence_settle(struct fence *fence, int64_t boot_ms, const struct lease_reply *reply,

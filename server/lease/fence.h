@@ -3,7 +3,7 @@
  * With Sentinel, a majority must name the same primary and epoch before an acquire, and again after
  * each grant. Without it, every replica that the primary is known to have must acknowledge the
  * grant: then none of them had been promoted yet. If some are missing, nothing is used until they
- * are back, or until the same ones have been missing for FENCE_PATIENCE_MS and the primary's name
+ * are back, or until the same ones have been missing for ROLL_PATIENCE_MS and the primary's name
  * still leads to it.
  *
  * Pure. The keeper drives it, and drops its leases whenever `generation` changes. */
@@ -13,10 +13,7 @@
 #include <stdint.h>
 
 #include "lease/exchange.h"
-
-enum {
-    FENCE_PATIENCE_MS = 60000
-};
+#include "redis/roll.h"
 
 struct fence {
     bool has_sentinels;
@@ -25,8 +22,8 @@ struct fence {
 
     int64_t epoch;
     bool just_confirmed; /* by the Sentinels, with no script run since */
+    bool stale;          /* the hash's record of replicas */
 
-    char run_id[LEASE_RUN_ID_BYTES];
     struct replica_sighting replicas;
     bool has_had_replicas; /* and no Sentinels */
     int acknowledged;

@@ -1,15 +1,16 @@
--- Opens each of the keeper's scripts. KEYS[1] is the lease hash, whose fields are:
+-- Follows redis/replicas.lua in each of the keeper's scripts. KEYS[1] is the lease hash:
 --   version, layout, timezone  what every daemon of the namespace must agree on
 --   slot:N                     "UNTIL FROM OWNER REPLID INSTANCE"
---   replicas                   "COUNT SEEN RUN_ID NAMES": when that primary last had all of them
+--   replicas                   "COUNT SEEN ROLL": when the roll's primary last had all of them
 --   day:YYYYMMDD:TEMPLATE      the highest number granted of a daily counter
 -- A script answers {"ok", now, replicas, seen, run_id, free slots, names, values...}, or refuses
 -- before its first write with {reason, now, details...}.
 -- luacheck: ignore 211/HORIZON 211/OWN_ARGS 211/reply 211/read_pool 211/live_lease
+-- luacheck: read globals replid run_id replicas_online join is_successor
 
 -- These two are part of the stored format.
 local HORIZON, MARGIN = 2000, 1000
-local MAX_CLOCK_DIFFERENCE = 10000
+local MAX_LAG_SECONDS = 2
 
 local hash = KEYS[1]
 local agreed = { version = "1", layout = ARGV[1], timezone = ARGV[2] }
@@ -17,15 +18,16 @@ local estimate, wall = tonumber(ARGV[3]), tonumber(ARGV[4])
 local remembered_count, remembered_seen = tonumber(ARGV[5]), tonumber(ARGV[6])
 local acknowledged, forgive_run_id = tonumber(ARGV[7]), ARGV[8]
 local first_slot, last_slot = tonumber(ARGV[9]), tonumber(ARGV[10])
-local remembered_names = ARGV[11]
-local OWN_ARGS = 12
+local remembered_names, remembered_writer = ARGV[11], ARGV[12]
+local max_clock_difference = tonumber(ARGV[13])
+local OWN_ARGS = 14
 
 local time = redis.pcall("TIME")
 if time.err then
   return { "no time", 0, time.err }
 end
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-if math.min(math.abs(now - estimate), math.abs(now - wall)) > MAX_CLOCK_DIFFERENCE then
+if math.min(math.abs(now - estimate), math.abs(now - wall)) > max_clock_difference then
   return { "clock", now }
 end
 
@@ -41,60 +43,23 @@ local function whole(number)
   return string.format("%.0f", number)
 end
 
-local function info(section)
-  local text = redis.pcall("INFO", section)
-  return type(text) == "string" and text or ""
-end
-
-local replication, server = info("replication"), info("server")
-local replid = replication:match("master_replid:(%x+)") or "-"
-local run_id = replid ~= "-" and server:match("run_id:(%x+)") or "-"
-
--- Replicas are told apart by address, or a newcomer could stand in for one that was promoted. A set
--- of them is a list of short digests, each ending in a comma. Returns the set and its size.
-local function replicas_in_step()
-  if run_id == "-" then
-    return "", acknowledged
-  end
-  local names, count = "", 0
-  for address, lag in replication:gmatch("ip=([^\r\n]-),state=online,offset=%d+,lag=(%d+)") do
-    if tonumber(lag) <= 2 then
-      names, count = names .. redis.sha1hex(address):sub(1, 7) .. ",", count + 1
-    end
-  end
-  return names, count
-end
-
--- Adds `more` to `names`. Also returns how many were new.
-local function join(names, more)
-  local joined, added = names, 0
-  for name in more:gmatch("%x+,") do
-    if not names:find(name, 1, true) then
-      joined, added = joined .. name, added + 1
-    end
-  end
-  return joined, added
-end
-
--- A server that was already running when another one wrote the record is a promoted replica, and
--- owes nothing to its old primary's count. One that started later may be that primary, restarted,
--- with its clock up to MARGIN behind.
-local function was_promoted(seen, writer)
-  local uptime = server:match("uptime_in_seconds:(%d+)")
-  return run_id ~= "-" and writer ~= run_id and uptime and now - (uptime - 1) * 1000 + MARGIN < seen
-end
-
 -- Returns how many replicas must acknowledge this script, when all were last seen, and their names.
 local function known_replicas()
   local count, seen, writer, names = (stored[4] or ""):match("^(%d+) (%d+) (%S+) (%S*)$")
   count, seen, names = tonumber(count) or 0, tonumber(seen) or 0, names or ""
-  if was_promoted(seen, writer) then
+  local inherited = writer and is_successor(writer, now - seen)
+  if inherited then
     count, names = 0, ""
-  elseif remembered_count >= math.max(count, 1) and remembered_seen > seen then
+  end
+  if remembered_count >= math.max(count, 1) and remembered_seen > seen
+    and (not inherited or remembered_writer == run_id) then
     count, seen, names = remembered_count, remembered_seen, remembered_names
   end
-  local present, in_step = replicas_in_step()
-  local all, missing = join(present, run_id == "-" and "" or names)
+  local present, in_step = replicas_online(MAX_LAG_SECONDS)
+  if run_id == "-" then
+    present, in_step, names = "", acknowledged, ""
+  end
+  local all, missing = join(present, names)
   -- Only replicas that the caller has missed all along are written off.
   local forgiven = forgive_run_id == run_id and seen == remembered_seen and in_step >= acknowledged
   if (in_step >= count and missing == 0) or forgiven then

@@ -8,20 +8,21 @@
 #include <embedded/lease/block.lua.h>
 #include <embedded/lease/prelude.lua.h>
 #include <embedded/lease/renew.lua.h>
+#include <embedded/redis/replicas.lua.h>
 
 #include "ids/calendar.h"
 #include "redis/reply.h"
 #include "redis/words.h"
 
 enum {
-    FIXED_WORDS = 24,   /* more than any script has, besides its holdings */
+    FIXED_WORDS = 32,   /* more than any script has, besides its holdings */
     HEADER_ELEMENTS = 7 /* of a reply, before its values */
 };
 
 static const struct redis_script scripts[] = {
-    [LEASE_ACQUIRE] = {LEASE_PRELUDE_LUA LEASE_ACQUIRE_LUA},
-    [LEASE_RENEW] = {LEASE_PRELUDE_LUA LEASE_RENEW_LUA},
-    [LEASE_BLOCK] = {LEASE_PRELUDE_LUA LEASE_BLOCK_LUA},
+    [LEASE_ACQUIRE] = {REDIS_REPLICAS_LUA LEASE_PRELUDE_LUA LEASE_ACQUIRE_LUA},
+    [LEASE_RENEW] = {REDIS_REPLICAS_LUA LEASE_PRELUDE_LUA LEASE_RENEW_LUA},
+    [LEASE_BLOCK] = {REDIS_REPLICAS_LUA LEASE_PRELUDE_LUA LEASE_BLOCK_LUA},
 };
 
 struct lease_site lease_site_of(const char *namespace, const char *instance,
@@ -63,6 +64,8 @@ static void add_prelude_words(struct words *words, const struct lease_site *site
     words_add_number(words, site->layout->first_slot);
     words_add_number(words, site->layout->last_slot);
     words_add(words, request->remembered.names);
+    words_add(words, request->remembered.run_id);
+    words_add_number(words, LEASE_MAX_CLOCK_DIFFERENCE_MS);
 }
 
 struct redis_request lease_script_request(const struct lease_site *site,
@@ -101,9 +104,10 @@ static void explain_refusal(const struct lease_request *request, const redisRepl
         int64_t now_ms = reply_integer(answer, 1);
         error_set(error, STATUS_UNAVAILABLE,
                   "clocks differ: Redis's clock is %+.1f s from this host's wall clock and %+.1f s "
-                  "from this daemon's cluster time; leases wait until one is within 10 s",
+                  "from this daemon's cluster time; leases wait until one is within %d s",
                   (double)(now_ms - request->wall_ms) / 1000,
-                  (double)(now_ms - request->estimate_ms) / 1000);
+                  (double)(now_ms - request->estimate_ms) / 1000,
+                  LEASE_MAX_CLOCK_DIFFERENCE_MS / 1000);
     } else if (strcmp(reason, "differs") == 0) {
         error_set(error, STATUS_ALREADY_EXISTS,
                   "this namespace's %s is \"%s\", but this daemon's is \"%s\"; they must agree. A "
@@ -149,7 +153,7 @@ struct lease_reply lease_script_reply(const struct lease_request *request,
     reply.now_ms = reply_integer(answer, 1);
     reply.replicas.count = (int)reply_integer(answer, 2);
     reply.replicas.seen_ms = reply_integer(answer, 3);
-    snprintf(reply.run_id, sizeof reply.run_id, "%s", reply_string(answer, 4));
+    snprintf(reply.replicas.run_id, sizeof reply.replicas.run_id, "%s", reply_string(answer, 4));
     reply.free_slots = (int)reply_integer(answer, 5);
     snprintf(reply.replicas.names, sizeof reply.replicas.names, "%s", reply_string(answer, 6));
     for (size_t i = HEADER_ELEMENTS; i < reply_size(answer); i++) {

@@ -1,17 +1,22 @@
 #include "redis/durable.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include <embedded/redis/replicas.lua.h>
+#include <embedded/redis/roll.lua.h>
 #include <event2/event.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "observe/log.h"
 #include "redis/durability.h"
+#include "redis/refusal.h"
 #include "redis/reply.h"
+#include "redis/roll.h"
 
 enum {
     MAX_BATCH = 1024,
@@ -20,34 +25,34 @@ enum {
     SHORT_SURVEY_INTERVAL_MS = 100,
     CENSUS_INTERVAL_MS = 10000,
     CENSUS_TIMEOUT_MS = 50,
-    PATIENCE_MS = 60000,
+    WATCH_GAP_MS = 3000,
 };
 
 struct durable {
     const struct access *access;
-    const struct redis_witness *witness; /* NULL once it has answered */
+    const struct redis_witness *witness;
     struct operation_queue *waiting;
     void (*send)(struct operation *operation);
     struct event *wake, *tick;
 
     /* The link, and what is known only for as long as it lasts. */
     struct link *link;
-    bool busy; /* with a check, a survey or a batch */
-    bool info_blocked;
+    bool busy; /* with the witness, a check, a survey or a batch */
+    bool witness_due;
     int64_t checked_until_ms, survey_at_ms, census_at_ms;
     redisReply *log_settings;
     struct operation *held[MAX_BATCH];
     size_t held_count;
-    int awaited;
+    int awaited;        /* by the next WAIT, or the one under way */
+    redisReply *waited; /* its reply, until the roll has been called */
 
     /* The primary, which may outlast a link. */
     struct address address;
-    char run_id[41];
-    int64_t seen_ms;
-    int replicas;
-    int64_t short_since_ms; /* 0 while every replica answers */
-    struct error shortfall;
-    bool forgiving; /* once it has been found again */
+    bool info_blocked;
+    struct roll roll;
+    redisReply *testimony; /* the witness's roll, until it has joined ours */
+    bool forgiving;        /* once the primary has been found again */
+    struct error pause;    /* why nothing is written; STATUS_OK while all is well */
 };
 
 static void become_idle(struct durable *durable)
@@ -56,130 +61,138 @@ static void become_idle(struct durable *durable)
     durable_wake(durable);
 }
 
-static void forget_replicas(struct durable *durable)
+/* Keeps `reply`, or nothing, in `place`. */
+static void keep(struct durable *durable, redisReply **place, redisReply *reply)
 {
-    durable->replicas = 0;
-    durable->short_since_ms = 0;
-    durable->forgiving = false;
+    freeReplyObject(*place);
+    *place = reply;
+    if (reply) {
+        link_keep_reply(durable->link);
+    }
 }
 
-/* Takes a recent sighting for its own. INFO comes next, and tells whether it was of this server. */
 static void on_witness(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
+    durable->busy = false;
     if (error) {
         return;
     }
-    durable->witness = NULL;
-    int64_t age_ms = MAX(reply_integer(reply, 1), 0);
-    if (reply_size(reply) > 0 && age_ms < PATIENCE_MS) {
-        durable->replicas = (int)reply_integer(reply, 0);
-        durable->seen_ms = clock_boot_ms() - age_ms;
-        snprintf(durable->run_id, sizeof durable->run_id, "%s", reply_string(reply, 2));
-    }
-}
-
-/* A server that was already running when another was last seen is a promoted replica, and owes
- * nothing to the other's count. One that started later may be the same primary, restarted. */
-static void on_server_info(redisReply *reply, const struct error *error, void *context)
-{
-    struct durable *durable = context;
-    if (error || reply->type != REDIS_REPLY_STRING) {
-        return;
-    }
-    const char *run_id = resp_info(reply->str, "run_id");
-    int64_t uptime_s = strtol(resp_info(reply->str, "uptime_in_seconds"), NULL, 10);
-    if (strncmp(run_id, durable->run_id, sizeof durable->run_id - 1) != 0 &&
-        uptime_s - 1 > (clock_boot_ms() - durable->seen_ms) / 1000) {
-        forget_replicas(durable);
-    }
-    strncpy(durable->run_id, run_id, sizeof durable->run_id - 1);
-}
-
-static void on_replication_info(redisReply *reply, const struct error *error, void *context)
-{
-    struct durable *durable = context;
-    if (error || reply->type != REDIS_REPLY_STRING) {
-        if (!error && !resp_is_error(reply, "BUSY")) {
-            durable->info_blocked = true;
-            durable->survey_at_ms = 0;
+    if (reply->type == REDIS_REPLY_ERROR) {
+        struct error refusal;
+        enum remedy remedy = refusal_read(reply->str, &refusal);
+        /* The witness of another shard knows nothing of this one. Any other is asked again. */
+        if (remedy != REMEDY_MOVED && remedy != REMEDY_ASK) {
+            operation_fail_all(durable->waiting, refusal.status, refusal.message);
+            return;
         }
-        return;
     }
-    int online = 0;
-    for (const char *rest = reply->str; (rest = strstr(rest, ",state=online")); rest++) {
-        online++;
-    }
-    durable->replicas = online > durable->replicas ? online : durable->replicas;
-    durable->seen_ms = clock_boot_ms();
+    keep(durable, &durable->testimony, reply->type == REDIS_REPLY_STRING ? reply : NULL);
+    durable->witness_due = false;
+    durable_wake(durable);
 }
 
-static void count_replicas(struct durable *durable)
+static void on_waited(redisReply *reply, const struct error *error, void *context)
 {
-    if (!durable->info_blocked) {
-        link_send(durable->link, RESP_WORDS("INFO", "replication"), on_replication_info, durable);
-    }
+    (void)error;
+    struct durable *durable = context;
+    keep(durable, &durable->waited, reply);
 }
 
-void durable_explain_wait(const redisReply *reply, struct error *error)
-{
-    bool blocked = resp_is_error(reply, "NOPERM") || resp_is_error(reply, "ERR unknown");
-    error_set(error, blocked ? STATUS_FAILED_PRECONDITION : STATUS_UNAVAILABLE,
-              "Redis refused WAIT: %s", reply->str ? reply->str : "no count came back");
-}
-
-/* Takes in WAIT's reply. False unless every replica has answered, and then writing stops. */
-static bool settle(struct durable *durable, const redisReply *reply)
-{
-    if (reply->type != REDIS_REPLY_INTEGER) {
-        durable_explain_wait(reply, &durable->shortfall);
-        link_check_role(durable->link);
-    } else if (reply->integer < durable->replicas) {
-        error_set(&durable->shortfall, STATUS_UNAVAILABLE,
-                  "only %lld of Redis's %d replicas answer", reply->integer, durable->replicas);
-    } else {
-        durable->replicas = (int)reply->integer;
-        durable->short_since_ms = 0;
-        return true;
-    }
-    if (durable->short_since_ms == 0) {
-        durable->short_since_ms = clock_boot_ms();
-        durable->survey_at_ms = 0;
-        log_warning("durable writes are paused", LOG_TEXT("error", durable->shortfall.message));
-    }
-    return false;
-}
-
+/* Sends WAIT, and then calls the roll, whose reply goes to `done`. Even for no replicas: WAIT fails
+ * on a demoted primary, where a script that reads does not. */
 static void await_replicas(struct durable *durable, link_reply *done)
 {
-    durable->awaited = durable->replicas;
-    link_send_wait(durable->link, durable->replicas, durable->access->settings->timeout_ms / 2,
-                   done, durable);
+    const struct roll *roll = &durable->roll;
+    int64_t timeout_ms = durable->access->settings->timeout_ms;
+    char age[24], remaining[16];
+    /* The most that it can be on arrival, after one slow reply and one slow request. */
+    snprintf(age, sizeof age, "%" PRId64, clock_boot_ms() - roll->counted_ms + 2 * timeout_ms);
+    snprintf(remaining, sizeof remaining, "%d", roll->acknowledged);
+    link_send_wait(durable->link, durable->awaited, timeout_ms / 2, on_waited, durable);
+    link_send(durable->link,
+              RESP_WORDS("EVAL", REDIS_REPLICAS_LUA REDIS_ROLL_LUA, "0",
+                         roll->text ? roll->text : "", age,
+                         durable->testimony ? durable->testimony->str : "",
+                         durable->forgiving ? remaining : ""),
+              done, durable);
 }
 
-/* Whether this WAIT was sent before the last of the replicas had been counted, and missed it. */
-static bool asked_too_few(const struct durable *durable, const redisReply *reply)
+static void take_roll(struct durable *durable, const redisReply *reply)
 {
-    return reply->type == REDIS_REPLY_INTEGER && reply->integer < durable->replicas &&
-           durable->awaited < durable->replicas;
+    bool info_blocked = reply_size(reply) == 0;
+    if (!info_blocked) {
+        roll_set(&durable->roll, (int)reply_integer(reply, 0), reply_string(reply, 1),
+                 clock_boot_ms());
+    } else if (!durable->info_blocked) {
+        durable->survey_at_ms = 0;
+    }
+    durable->info_blocked = info_blocked;
+    durable->forgiving = false;
+    keep(durable, &durable->testimony, NULL);
+}
+
+enum verdict {
+    ALL_ANSWERED,
+    ASKED_TOO_FEW, /* WAIT returned early, because the roll had more on it than was known */
+    FELL_SHORT,
+    NO_ANSWER,
+};
+
+/* Takes in the two replies to await_replicas. */
+static enum verdict judge(struct durable *durable, const redisReply *called)
+{
+    struct roll *roll = &durable->roll;
+    if (durable->waited->type != REDIS_REPLY_INTEGER) {
+        refusal_read_wait(durable->waited->str, &durable->pause);
+        link_check_role(durable->link);
+        return NO_ANSWER;
+    }
+    if (called->type == REDIS_REPLY_ERROR) {
+        refusal_read(called->str, &durable->pause);
+        return NO_ANSWER;
+    }
+    take_roll(durable, called);
+    int acknowledged = (int)durable->waited->integer, awaited = durable->awaited;
+    durable->awaited = MAX(roll->size, acknowledged);
+    if (acknowledged < roll->size && awaited < roll->size) {
+        return ASKED_TOO_FEW;
+    }
+    int64_t max_gap_ms = durable->access->settings->timeout_ms + WATCH_GAP_MS;
+    if (roll_count(roll, acknowledged, clock_boot_ms(), max_gap_ms)) {
+        durable->pause.status = STATUS_OK;
+        return ALL_ANSWERED;
+    }
+    error_set(&durable->pause, STATUS_UNAVAILABLE, "only %d of Redis's %d replicas answer",
+              acknowledged, roll->size);
+    return FELL_SHORT;
+}
+
+static enum verdict settle(struct durable *durable, const redisReply *called)
+{
+    bool was_paused = durable->pause.status != STATUS_OK;
+    enum verdict verdict = judge(durable, called);
+    if (durable->pause.status != STATUS_OK && !was_paused) {
+        durable->survey_at_ms = 0;
+        log_warning("durable writes are paused", LOG_TEXT("error", durable->pause.message));
+    }
+    return verdict;
 }
 
 static void on_batch_done(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
-    if (!error && asked_too_few(durable, reply)) {
+    enum verdict verdict = error ? NO_ANSWER : settle(durable, reply);
+    if (verdict == ASKED_TOO_FEW) {
         await_replicas(durable, on_batch_done);
         return;
     }
-    if (!error && !settle(durable, reply)) {
-        error = &durable->shortfall;
-    }
     for (size_t i = 0; i < durable->held_count; i++) {
         struct operation *operation = durable->held[i];
-        if (error) {
-            operation_fail(operation, STATUS_UNKNOWN, error->message);
-        } else {
+        if (verdict == ALL_ANSWERED) {
             operation_succeed(operation, operation->kept, link_id(durable->link));
+        } else {
+            operation_fail(operation, STATUS_UNKNOWN, (error ? error : &durable->pause)->message);
         }
     }
     durable->held_count = 0;
@@ -192,19 +205,18 @@ static void send_batch(struct durable *durable)
     for (int i = 0; i < MAX_BATCH && (operation = operation_dequeue(durable->waiting)); i++) {
         durable->send(operation);
     }
-    count_replicas(durable);
-    /* Even for no replicas: WAIT fails on a demoted primary, where a script that reads does not. */
     await_replicas(durable, on_batch_done);
 }
 
 static void on_surveyed(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
-    if (!error && asked_too_few(durable, reply)) {
+    enum verdict verdict = error ? NO_ANSWER : settle(durable, reply);
+    if (verdict == ASKED_TOO_FEW) {
         durable->survey_at_ms = 0;
-    } else if (!error && !settle(durable, reply) &&
-               clock_boot_ms() - durable->short_since_ms >= PATIENCE_MS) {
+    } else if (verdict == FELL_SHORT && roll_is_overdue(&durable->roll)) {
         durable->forgiving = true;
+        durable->roll.falling_short = false; /* any that Redis still lists get another minute */
         link_retire(durable->link, "replicas have been missing for a minute");
     }
     become_idle(durable);
@@ -213,16 +225,15 @@ static void on_surveyed(redisReply *reply, const struct error *error, void *cont
 static void on_census(redisReply *reply, const struct error *error, void *context)
 {
     struct durable *durable = context;
-    if (!error && reply->type == REDIS_REPLY_INTEGER && reply->integer > durable->replicas) {
-        durable->replicas = (int)reply->integer;
+    if (!error && reply->type == REDIS_REPLY_INTEGER) {
+        durable->roll.size = MAX(durable->roll.size, (int)reply->integer);
     }
 }
 
-/* Keeps the count of replicas fresh between batches, and looks for those that are missing. */
+/* Keeps the roll fresh between batches, and looks for those that are missing. */
 static void survey(struct durable *durable)
 {
     int64_t now_ms = clock_boot_ms();
-    count_replicas(durable);
     /* Without INFO, the only way to count is to wait for more than there can be. That holds up
      * the calls behind it, so it is rare, and brief after the first. */
     if (durable->info_blocked && now_ms >= durable->census_at_ms) {
@@ -232,17 +243,15 @@ static void survey(struct durable *durable)
         durable->census_at_ms = now_ms + CENSUS_INTERVAL_MS;
     }
     await_replicas(durable, on_surveyed);
-    durable->survey_at_ms =
-        now_ms + (durable->short_since_ms != 0 ? SHORT_SURVEY_INTERVAL_MS : SURVEY_INTERVAL_MS);
+    bool paused = durable->pause.status != STATUS_OK;
+    durable->survey_at_ms = now_ms + (paused ? SHORT_SURVEY_INTERVAL_MS : SURVEY_INTERVAL_MS);
 }
 
 static void on_log_settings(redisReply *reply, const struct error *error, void *context)
 {
+    (void)error;
     struct durable *durable = context;
-    if (!error) {
-        durable->log_settings = reply;
-        link_keep_reply(durable->link);
-    }
+    keep(durable, &durable->log_settings, reply);
 }
 
 static void on_memory_settings(redisReply *reply, const struct error *error, void *context)
@@ -256,8 +265,6 @@ static void on_memory_settings(redisReply *reply, const struct error *error, voi
     } else if (!error) {
         durable->checked_until_ms = clock_boot_ms() + CHECK_LIFETIME_MS;
     }
-    freeReplyObject(durable->log_settings);
-    durable->log_settings = NULL;
     become_idle(durable);
 }
 
@@ -276,8 +283,8 @@ static void on_wake(evutil_socket_t fd, short events, void *context)
     if (!link_is_usable(durable->link)) {
         return;
     }
-    if (durable->short_since_ms != 0) {
-        operation_fail_all(durable->waiting, durable->shortfall.status, durable->shortfall.message);
+    if (durable->pause.status != STATUS_OK) {
+        operation_fail_all(durable->waiting, durable->pause.status, durable->pause.message);
     }
     int64_t now_ms = clock_boot_ms();
     bool survey_due = now_ms >= durable->survey_at_ms;
@@ -285,7 +292,10 @@ static void on_wake(evutil_socket_t fd, short events, void *context)
         return;
     }
     durable->busy = true;
-    if (survey_due) {
+    if (durable->witness_due) {
+        link_send(durable->link, RESP_WORDS("HGET", durable->witness->key, durable->witness->field),
+                  on_witness, durable);
+    } else if (survey_due) {
         survey(durable);
     } else if (now_ms >= durable->checked_until_ms) {
         check_settings(durable);
@@ -315,6 +325,10 @@ void durable_destroy(struct durable *durable)
     if (durable) {
         event_free(durable->wake);
         event_free(durable->tick);
+        freeReplyObject(durable->log_settings);
+        freeReplyObject(durable->waited);
+        freeReplyObject(durable->testimony);
+        roll_clear(&durable->roll);
         free(durable);
     }
 }
@@ -328,17 +342,14 @@ void durable_attach(struct durable *durable, struct link *link)
     bool trusted = strcmp(durable->access->settings->durability, "trust") == 0;
     durable->checked_until_ms = trusted ? INT64_MAX : 0;
     durable->survey_at_ms = durable->census_at_ms = 0;
-    durable->info_blocked = false;
-    if (durable->forgiving || !address_equal(&durable->address, link_address(link))) {
-        forget_replicas(durable);
+    durable->witness_due = durable->witness->key != NULL;
+    durable->awaited = 0; /* until the roll has shown which server this is */
+    /* Without INFO, only its address can show that. */
+    if (durable->info_blocked &&
+        (durable->forgiving || !address_equal(&durable->address, link_address(link)))) {
+        roll_clear(&durable->roll);
     }
     durable->address = *link_address(link);
-    const struct redis_witness *witness = durable->witness;
-    if (witness && witness->source) {
-        link_send(link, RESP_WORDS("EVAL", witness->source, "1", witness->key), on_witness,
-                  durable);
-    }
-    link_send(link, RESP_WORDS("INFO", "server"), on_server_info, durable);
 }
 
 /* Put off until the caller's callback returns, so that all that it submits shares one batch. */

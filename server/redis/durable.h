@@ -1,7 +1,7 @@
 /* Lets a node's scripts succeed only once their writes cannot be lost.
  *
- * Scripts go out in batches, each followed by one WAIT for every replica that the primary is known
- * to have; those that arrive meanwhile form the next batch. A batch needs a recent check of the
+ * Scripts go out in batches, each followed by one WAIT for every replica on the primary's roll;
+ * those that arrive meanwhile form the next batch. A batch needs a recent check of the
  * server's settings. After a WAIT that fell short nothing more is written, until the replicas are
  * back or a minute later the primary's name or its Sentinels still lead to it. */
 #pragma once
@@ -28,6 +28,3 @@ void durable_wake(struct durable *durable);
 
 /* Takes back a script that has run, with its reply in `kept`, until the WAIT decides. */
 void durable_hold(struct durable *durable, struct operation *operation);
-
-/* What it means that WAIT's reply is not a count. */
-void durable_explain_wait(const redisReply *reply, struct error *error);

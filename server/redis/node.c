@@ -326,7 +326,7 @@ static void on_waited(redisReply *reply, const struct error *error, void *contex
     } else if (reply->type == REDIS_REPLY_INTEGER) {
         operation_succeed(operation, reply, link_id(operation->node->link));
     } else {
-        durable_explain_wait(reply, &refusal);
+        refusal_read_wait(reply->str, &refusal);
         operation_fail(operation, refusal.status, refusal.message);
     }
 }

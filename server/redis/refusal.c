@@ -41,3 +41,12 @@ enum remedy refusal_read(const char *message, struct error *error)
     error_set(error, STATUS_INTERNAL, "a script failed in Redis: %s", message);
     return REMEDY_NONE;
 }
+
+void refusal_read_wait(const char *message, struct error *error)
+{
+    message = message ? message : "no count came back";
+    bool blocked =
+        strstr(message, "NOPERM") == message || strstr(message, "ERR unknown") == message;
+    error_set(error, blocked ? STATUS_FAILED_PRECONDITION : STATUS_UNAVAILABLE,
+              "Redis refused WAIT: %s", message);
+}

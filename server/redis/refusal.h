@@ -16,3 +16,6 @@ enum remedy {
 /* Fills `error` as redis.h describes, for when there is no remedy or it cannot be applied. With a
  * remedy, the script has changed nothing. */
 enum remedy refusal_read(const char *message, struct error *error);
+
+/* What it means that WAIT answered with `message`, which may be NULL, and not with a count. */
+void refusal_read_wait(const char *message, struct error *error);

@@ -6,9 +6,6 @@ from harness.topologies import TROUBLE, Cluster, Replicated, Sentinels
 from . import faults
 from .fleet import DAEMONS
 
-# A replica that is promoted sooner after its start is taken for the old primary, restarted.
-PROMOTABLE_AFTER_SECONDS = 4
-
 
 class Single:
     """One stock Redis, with a link of its own to each daemon."""
@@ -42,20 +39,9 @@ class Group:
         self.primary = topology.primary
         self.fail_over = topology.fail_over
         self._topology = topology
-        self._wait_until_promotable()
 
     def settle(self):
         self._topology.settle()
-        self._wait_until_promotable()
-
-    def _wait_until_promotable(self):
-        """Any stop of a primary may end in a promotion, so every fault waits for this."""
-
-        def old_enough():
-            ages = [s.client.info("server")["uptime_in_seconds"] for s in self._topology.servers]
-            return min(ages) > PROMOTABLE_AFTER_SECONDS  # Redis may round up
-
-        wait_for(old_enough, "the servers to be old enough to promote", 60, TROUBLE, interval=0.2)
 
 
 class Watched(Group):

@@ -81,8 +81,10 @@ static const char *info_of(const struct server_facts *facts, struct arena *arena
     store_spell_id(facts->run_id, run_id);
     store_spell_id(facts->replid, replid);
     const char *info =
-        arena_format(arena, "run_id:%s\r\nuptime_in_seconds:%" PRId64 "\r\nmaster_replid:%s\r\n",
-                     run_id, facts->uptime_s, replid);
+        arena_format(arena,
+                     "run_id:%s\r\nuptime_in_seconds:%" PRId64 "\r\nmaster_replid:%s\r\n"
+                     "total_net_repl_input_bytes:%d\r\n",
+                     run_id, facts->uptime_s, replid, facts->has_replicated);
     for (int i = 0; i < facts->replica_count; i++) {
         info = arena_format(
             arena, "%sslave%d:ip=127.0.0.1,port=%d,state=online,offset=1,lag=%" PRId64 "\r\n", info,
@@ -120,9 +122,9 @@ static const char *describe(const struct lease_reply *reply, struct arena *arena
         return arena_format(arena, "%.*s", (int)strcspn(reply->error->message, ":"),
                             reply->error->message);
     }
-    const char *text = arena_format(arena, "%" PRId64 " %d %" PRId64 " %s %s %d", reply->now_ms,
-                                    reply->replicas.count, reply->replicas.seen_ms,
-                                    reply->replicas.names, reply->run_id, reply->free_slots);
+    const char *text = arena_format(
+        arena, "%" PRId64 " %d %" PRId64 " %s %s %d", reply->now_ms, reply->replicas.count,
+        reply->replicas.seen_ms, reply->replicas.names, reply->replicas.run_id, reply->free_slots);
     for (int i = 0; i < reply->value_count; i++) {
         text = arena_format(arena, "%s %" PRId64, text, reply->values[i]);
     }

@@ -76,14 +76,13 @@ RULES = {
     ),
     # Old primaries, without
     "wait": Rule(FENCE, "fence->acknowledged >= fence->replicas.count", "true"),
-    "patience": Rule(FENCE, ">= FENCE_PATIENCE_MS", ">= FENCE_PATIENCE_MS - 5000"),
+    "patience": Rule(FENCE, "_boot_ms >= ROLL_PATIENCE_MS", "_boot_ms >= 55000"),
     "redial": Rule(FENCE, "request->action = LEASE_REDIAL;\n        return true;", ""),
     "patience_restarts": Rule(
         FENCE, "!fence->falling_short || changed", "!fence->falling_short", first_seed=2808
     ),
-    "replicas_in_hash": Rule(
-        STORE, "if (was_promoted(store, &call->facts))", "if (!request->remembered.count)"
-    ),
+    "replicas_in_hash": Rule(STORE, "if (inherited)", "if (inherited || !remembered->count)"),
+    "restart_is_no_promotion": Rule(STORE, "facts->has_replicated", "facts->run_id"),
     "replicas_in_daemon": Rule(
         FENCE,
         "request->remembered = fence->replicas;",
@@ -95,7 +94,7 @@ RULES = {
         FENCE, "replaced = true;\n        fence->generation++;", "", first_seed=15445
     ),
     # Time
-    "clock_check": Rule(STORE, "DIFFERENCE_MS = 10000", "DIFFERENCE_MS = INT64_MAX", "wild clock"),
+    "clock_check": Rule(STORE, "LEASE_MAX_CLOCK_DIFFERENCE_MS", "INT64_MAX", "wild clock"),
     "time_never_back": Rule(
         "server/lease/cluster_time.c",
         "= cluster_time_now(time, received_boot_ms);",

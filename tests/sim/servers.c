@@ -30,7 +30,7 @@ static void link_up(struct servers *servers, struct server *replica)
         primary->has_backlog = true;
         primary->replid = ++servers->serial;
     }
-    replica->linked = replica->listed = replica->has_backlog = true;
+    replica->linked = replica->listed = replica->has_backlog = replica->has_replicated = true;
     replica->link = UINT64_C(1) << servers->link_count++;
     replica->relink_ms = NEVER;
     primary->links |= replica->link;
@@ -77,7 +77,7 @@ static void start(struct servers *servers, struct server *server)
     server->restart_ms = NEVER;
     server->run_id = ++servers->serial;
     server->replid = ++servers->serial;
-    server->has_backlog = false;
+    server->has_backlog = server->has_replicated = false;
     /* A script tells a restarted primary from a promoted replica by when it started. */
     if (servers->run->topology == TOPOLOGY_REPLICAS && run_keeps(servers->run, BOUND_CLOCK)) {
         server->skew_ms =

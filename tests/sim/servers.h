@@ -23,6 +23,7 @@ struct server {
     int64_t restart_ms;
     int run_id, replid;
     bool has_backlog;
+    bool has_replicated;                    /* from another, since it started */
     int session;                            /* a connection lasts as long as this does */
     int64_t skew_ms, started_ms;            /* the second by its own clock */
     int64_t wild_until_ms;                  /* its clock is a year ahead till then */

@@ -60,6 +60,7 @@ static struct server_facts facts_of(struct servers *servers, struct server *serv
     facts.replid = server->replid;
     facts.run_id = server->run_id;
     facts.uptime_s = facts.now_ms / 1000 - server->started_ms / 1000;
+    facts.has_replicated = server->has_replicated;
     for (struct server *other = servers->all; other < servers->all + servers->count; other++) {
         if (other->listed && other->primary == servers_index(servers, server)) {
             int64_t silent_ms = other->linked ? 0 : servers->run->now_ms - other->unlinked_ms;

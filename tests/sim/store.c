@@ -7,7 +7,6 @@
 enum {
     HORIZON_MS = 2000,
     MARGIN_MS = 1000,
-    MAX_CLOCK_DIFFERENCE_MS = 10000,
 };
 
 void store_spell_id(int id, char text[LEASE_RUN_ID_BYTES])
@@ -22,7 +21,7 @@ void store_spell_id(int id, char text[LEASE_RUN_ID_BYTES])
     text[size] = '\0';
 }
 
-/* prelude.lua */
+/* replicas.lua and prelude.lua */
 
 /* A name is a server's number and a comma. Returns whether it is new to `names`. */
 static bool add_name(char *names, char digit)
@@ -39,6 +38,7 @@ static struct replica_sighting replicas_in_step(const struct script_call *call)
     const struct server_facts *facts = &call->facts;
     struct replica_sighting present = {.count = facts->run_id ? 0 : call->request->acknowledged,
                                        .seen_ms = facts->now_ms};
+    store_spell_id(facts->run_id, present.run_id);
     for (int i = 0; i < facts->replica_count; i++) {
         if (facts->replicas[i].lag_s <= 2) {
             present.count += add_name(present.names, (char)('0' + facts->replicas[i].server));
@@ -47,32 +47,38 @@ static struct replica_sighting replicas_in_step(const struct script_call *call)
     return present;
 }
 
-static bool was_promoted(const struct store *store, const struct server_facts *facts)
+static bool is_successor(const struct replica_sighting *roll, const char *run_id,
+                         const struct server_facts *facts)
 {
-    return facts->run_id && store->replicas_writer != facts->run_id &&
-           facts->now_ms - (facts->uptime_s - 1) * 1000 + MARGIN_MS < store->replicas.seen_ms;
+    if (!facts->run_id || !roll->run_id[0] || strcmp(roll->run_id, run_id) == 0) {
+        return false;
+    }
+    return (facts->uptime_s - 1) * 1000 > facts->now_ms - roll->seen_ms + 1000 ||
+           facts->has_replicated;
 }
 
 static struct replica_sighting known_replicas(const struct store *store,
-                                              const struct script_call *call, const char *run_id)
+                                              const struct script_call *call)
 {
     const struct lease_request *request = call->request;
-    struct replica_sighting known = store->replicas;
-    if (was_promoted(store, &call->facts)) {
-        known = (struct replica_sighting){.seen_ms = known.seen_ms};
-    } else if (request->remembered.count >= MAX(known.count, 1) &&
-               request->remembered.seen_ms > known.seen_ms) {
-        known = request->remembered;
-    }
+    const struct replica_sighting *remembered = &request->remembered;
     struct replica_sighting present = replicas_in_step(call), all = present;
+    struct replica_sighting known = store->replicas;
+    bool inherited = is_successor(&known, present.run_id, &call->facts);
+    if (inherited) {
+        known = (struct replica_sighting){.seen_ms = known.seen_ms};
+    }
+    if (remembered->count >= MAX(known.count, 1) && remembered->seen_ms > known.seen_ms &&
+        (!inherited || strcmp(remembered->run_id, present.run_id) == 0)) {
+        known = *remembered;
+    }
     for (const char *name = known.names; *name; name += 2) {
         all.count += add_name(all.names, *name);
     }
     all.count = MAX(all.count, known.count);
     all.seen_ms = known.seen_ms;
-    bool forgiven = strcmp(request->forgive_run_id, run_id) == 0 &&
-                    known.seen_ms == request->remembered.seen_ms &&
-                    present.count >= request->acknowledged;
+    bool forgiven = strcmp(request->forgive_run_id, present.run_id) == 0 &&
+                    known.seen_ms == remembered->seen_ms && present.count >= request->acknowledged;
     return all.count == present.count || forgiven ? present : all;
 }
 
@@ -164,13 +170,11 @@ struct lease_reply store_run(struct store *store, const struct script_call *call
     const struct lease_request *request = call->request;
     int64_t now_ms = call->facts.now_ms;
     if (MIN(llabs(now_ms - request->estimate_ms), llabs(now_ms - request->wall_ms)) >
-        MAX_CLOCK_DIFFERENCE_MS) {
+        LEASE_MAX_CLOCK_DIFFERENCE_MS) {
         return (struct lease_reply){.error = &clocks_differ};
     }
     struct lease_reply reply = {.now_ms = now_ms, .free_slots = -1, .values = values};
-    store_spell_id(call->facts.run_id, reply.run_id);
-    reply.replicas = store->replicas = known_replicas(store, call, reply.run_id);
-    store->replicas_writer = call->facts.run_id;
+    reply.replicas = store->replicas = known_replicas(store, call);
 
     if (request->action == LEASE_ACQUIRE) {
         acquire(store, call, &reply, values);

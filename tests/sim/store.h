@@ -21,7 +21,6 @@ struct store {
         int replid;
     } leases[STORE_MAX_SLOTS];
     struct replica_sighting replicas;
-    int replicas_writer; /* a run ID */
     int64_t days[STORE_DATES];
     int64_t cursor;
 
@@ -36,6 +35,7 @@ struct server_facts {
     int64_t now_ms;
     int replid, run_id;
     int64_t uptime_s;
+    bool has_replicated;
     int replica_count;
     struct listed_replica {
         int server;

@@ -45,7 +45,6 @@ def main() -> None:
     parser.add_argument("compiler", nargs="+", help="the C compiler, then what it must link")
     arguments = parser.parse_args()
     rule = RULES[arguments.rule]
-    rule = RULES[arguments.rule]
     if rule.covered_by or not rule.finding:
         if " 0 failed" not in simulate([arguments.rule], arguments.compiler, ["--seeds", "1000"]):
             sys.exit("the rule is needed after all")

@@ -25,7 +25,7 @@ static struct scene {
     struct keeper_input input;
 
     /* Redis, and the way to it. */
-    int64_t redis_offset_ms, reply_delay_ms, epoch;
+    int64_t redis_offset_ms, reply_delay_ms, epoch, seen_ms;
     uint64_t connection;
     const char *run_id;
     bool down, leases_lost;
@@ -95,18 +95,18 @@ static void exchange(const struct lease_request *request)
         scene.last_owner = request->owner;
     }
     scene.forgiving_scripts += request->action == LEASE_RENEW && request->forgive_run_id[0];
+    scene.seen_ms = scene.answering < scene.replicas ? scene.seen_ms : redis_ms();
     int64_t values[1 + MAX_SLOTS];
     struct lease_reply reply = {
         .error = scene.down ? &timed_out : NULL,
         .connection = scene.connection,
         .now_ms = redis_ms(),
-        .replicas = {.count = scene.replicas,
-                     .seen_ms = scene.answering < scene.replicas ? 0 : redis_ms()},
+        .replicas = {.count = scene.replicas, .seen_ms = scene.seen_ms},
         .free_slots = scene.free_slots,
         .values = values,
         .value_count = answer(request, values),
     };
-    snprintf(reply.run_id, sizeof reply.run_id, "%s", scene.run_id);
+    snprintf(reply.replicas.run_id, sizeof reply.replicas.run_id, "%s", scene.run_id);
     scene.input.boot_ms += scene.reply_delay_ms;
     scene.blocks += keeper_reply(&scene.keeper, scene.input.boot_ms, &reply);
     keeper_supply(&scene.keeper, &scene.allocator);
@@ -297,7 +297,7 @@ static void TEST(redials_after_a_minute_without_a_replica)
 {
     open_ready(false, 1);
     scene.answering = 0;
-    assert_nothing_is_used_for(FENCE_PATIENCE_MS - 1);
+    assert_nothing_is_used_for(ROLL_PATIENCE_MS - 1);
     assert_contains(scene.keeper.problem.message, "only 0 of Redis's 1 replicas");
     assert_int_equal(scene.asked[LEASE_REDIAL] + scene.forgiving_scripts, 0);
     run_for(1000);
@@ -311,7 +311,7 @@ static void TEST(the_minute_starts_again_when_another_replica_goes)
     scene.answering = 1;
     run_for(50000);
     scene.answering = 0;
-    run_for(FENCE_PATIENCE_MS - 1);
+    run_for(ROLL_PATIENCE_MS - 1);
     assert_int_equal(scene.asked[LEASE_REDIAL], 0);
     run_for(1000);
     assert_int_equal(scene.asked[LEASE_REDIAL], 1);
@@ -322,8 +322,8 @@ static void TEST(a_pause_does_not_count_toward_the_minute)
     open_ready(false, 1);
     scene.answering = 0;
     run_for(1000);
-    scene.input.boot_ms += FENCE_PATIENCE_MS;
-    run_for(FENCE_PATIENCE_MS - 1);
+    scene.input.boot_ms += ROLL_PATIENCE_MS;
+    run_for(ROLL_PATIENCE_MS - 1);
     assert_int_equal(scene.asked[LEASE_REDIAL], 0);
 }
 
@@ -350,4 +350,15 @@ static void TEST(never_stamps_the_time_in_which_a_replica_was_away)
         const struct slot_range *range = &scene.ranges[i];
         assert_true(range->until_ms <= back_ms - 8000 || range->from_ms >= back_ms + 3000);
     }
+}
+
+static void TEST(with_sentinels_a_missing_replica_leaves_the_record_after_a_minute)
+{
+    open_ready(true, 1);
+    scene.answering = 0;
+    run_for(ROLL_PATIENCE_MS - 1000);
+    assert_int_equal(scene.forgiving_scripts, 0);
+    run_for(2000);
+    assert_true(scene.forgiving_scripts > 0);
+    assert_leasing();
 }
