@@ -1,10 +1,10 @@
-"""The examples for Python, Go and Node, run as their first lines say."""
+"""The examples, run as their first lines say."""
 
 import sys
 
 import pytest
 
-from harness import build, run
+from harness import build, free_port, run
 
 EXAMPLES = build.ROOT / "client" / "examples"
 TOKEN = "a-token-of-enough-length"
@@ -35,3 +35,21 @@ def test_an_example_prints_ids_or_the_daemons_refusal(lab, tmp_path, example):
     assert [daemon.nng.decode(id).kind for id in ids] == ["snowflake"] * 3 + ["business"] * 3
     assert len(set(ids)) == 6
     assert "UNAUTHENTICATED" in run(*command, env=env, status=1).stderr
+
+
+@pytest.mark.all
+def test_the_node_example_says_why_it_cannot_connect():
+    script = EXAMPLES / "node" / "next_ids.js"
+    assert "ECONNREFUSED" in run("node", script, f"http://127.0.0.1:{free_port()}", status=1).stderr
+
+
+def test_the_order_service_does_not_store_a_refusal_that_settings_can_mend(lab):
+    def create(daemon):
+        command = build.program("example_orders"), lab.directory / "orders.db"
+        return run(*command, env={"FIRN_SERVER": daemon.url}, input="r1 create ann\n").stdout
+
+    redis = lab.redis(durable=True)
+    config = (EXAMPLES / "orders" / "firnd.conf").read_text()
+    configured = lab.daemon(redis, config=config, wait=False)
+    assert create(lab.daemon(redis)).startswith('refused: unknown policy "orders"')
+    assert create(configured.wait_ready()).startswith("created ")

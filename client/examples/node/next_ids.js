@@ -27,6 +27,6 @@ async function main() {
 }
 
 main().catch((error) => {
-  console.error(error.message);
+  console.error((error.cause ?? error).message); // fetch says only "fetch failed"
   process.exitCode = 1;
 });

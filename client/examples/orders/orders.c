@@ -4,10 +4,13 @@
  *     REQUEST_ID pay ORDER       paid ORDER
  *     REQUEST_ID ship ORDER      shipped ORDER
  *
- * An answer that starts with "refused" is final, and one that starts with "retry" is not.
+ * After an answer that starts with "retry", send the line again. After "refused", do not.
  *
  * The guard stops a retry of one request, the state machine stops two requests from paying for one
- * order, and a bucket limits how fast a user orders. The database has the last word. */
+ * order, and a bucket limits how fast a user orders. The database has the last word.
+ *
+ *     firnd --dev --config client/examples/orders/firnd.conf
+ *     echo 'r1 create ann' | example_orders orders.db */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,12 +29,16 @@ struct order_request {
 #define RESPOND(request, ...)                                                                      \
     snprintf((request)->row.response, sizeof(request)->row.response, __VA_ARGS__)
 
-/* Firn's calls carry the request's ID, so a retry may repeat one that failed or was cut off. */
+#define DATABASE_FAILED "retry: the database failed"
+#define ID_REUSED "refused: that request ID was used for something else"
+
+/* Firn's calls carry the request's ID, so a retry may repeat one that failed or was cut off. An
+ * invalid call is not stored: it may name a bucket or a machine that the daemon has yet to get. */
 static firn_work_result give_up(struct order_request *request, firn_status status)
 {
-    bool is_final = status == FIRN_INVALID_ARGUMENT || status == FIRN_NOT_FOUND;
-    RESPOND(request, "%s: %s", is_final ? "refused" : "retry", firn_last_error());
-    return is_final ? FIRN_WORK_DONE : FIRN_WORK_NOT_DONE;
+    bool refused = status == FIRN_INVALID_ARGUMENT || status == FIRN_NOT_FOUND;
+    RESPOND(request, "%s: %s", refused ? "refused" : "retry", firn_last_error());
+    return status == FIRN_NOT_FOUND ? FIRN_WORK_DONE : FIRN_WORK_NOT_DONE;
 }
 
 /* This is the effect: a real service would store the order, or charge the card, here. */
@@ -40,7 +47,7 @@ static firn_work_result commit(struct order_request *request)
     if (database_insert(request->database, &request->row)) {
         return FIRN_WORK_DONE;
     }
-    RESPOND(request, "retry: the database failed");
+    RESPOND(request, DATABASE_FAILED);
     return FIRN_WORK_IN_DOUBT;
 }
 
@@ -105,7 +112,7 @@ static firn_work_result ship(struct order_request *request)
         RESPOND(request, "refused: the order has no payment");
         return FIRN_WORK_DONE;
     default:
-        RESPOND(request, "retry: the database failed");
+        RESPOND(request, DATABASE_FAILED);
         return FIRN_WORK_NOT_DONE;
     }
 }
@@ -132,9 +139,9 @@ static enum lookup recall(struct order_request *request)
     enum lookup lookup =
         database_find(request->database, BY_REQUEST_ID, request->row.request_id, &row);
     if (lookup == LOOKUP_FAILED) {
-        RESPOND(request, "retry: the database failed");
+        RESPOND(request, DATABASE_FAILED);
     } else if (lookup == LOOKUP_FOUND && strcmp(row.fingerprint, request->row.fingerprint) != 0) {
-        RESPOND(request, "refused: that request ID was used for something else");
+        RESPOND(request, ID_REUSED);
     } else if (lookup == LOOKUP_FOUND) {
         request->row = row;
     }
@@ -147,9 +154,10 @@ static firn_work_result work(void *context, firn_claim *claim)
     /* After a takeover (claim->attempt > 1), the last owner may have got as far as the database.
      * So may a request that the guard has since forgotten. */
     enum lookup lookup = recall(request);
-    firn_work_result result = lookup == LOOKUP_MISSING ? perform(request)
-                              : lookup == LOOKUP_FOUND ? FIRN_WORK_DONE
-                                                       : FIRN_WORK_NOT_DONE;
+    if (lookup == LOOKUP_FAILED) {
+        return FIRN_WORK_NOT_DONE;
+    }
+    firn_work_result result = lookup == LOOKUP_FOUND ? FIRN_WORK_DONE : perform(request);
     const char *response = request->row.response;
     return firn_respond(claim, response, strlen(response)) == FIRN_OK ? result : FIRN_WORK_IN_DOUBT;
 }
@@ -175,7 +183,7 @@ static void serve(struct order_request *request)
         RESPOND(request, "retry: it is in progress");
         break;
     case FIRN_CONFLICT:
-        RESPOND(request, "refused: that request ID was used for something else");
+        RESPOND(request, ID_REUSED);
         break;
     default: /* Without the guard, start nothing; but the database knows what is finished. */
         give_up(request, status);
@@ -188,10 +196,11 @@ static void answer(firn_client *firn, const char *database, char *line)
 {
     struct order_request request = {.firn = firn, .database = database};
     struct row *row = &request.row;
-    const char *id = strtok(line, " \t\r\n");
-    request.verb = strtok(NULL, " \t\r\n");
-    request.subject = strtok(NULL, " \t\r\n");
-    if (!request.subject || strtok(NULL, " \t\r\n")) {
+    const char *spaces = " \t\r\n";
+    const char *id = strtok(line, spaces);
+    request.verb = strtok(NULL, spaces);
+    request.subject = strtok(NULL, spaces);
+    if (!request.subject || strtok(NULL, spaces)) {
         RESPOND(&request, "refused: send REQUEST_ID VERB SUBJECT");
     } else if (strlen(id) >= sizeof row->request_id ||
                strlen(request.verb) + 1 + strlen(request.subject) >= sizeof row->fingerprint) {
@@ -207,11 +216,11 @@ static void answer(firn_client *firn, const char *database, char *line)
 
 int main(int argc, char **argv)
 {
-    firn_client *firn;
     if (argc != 2) {
         fprintf(stderr, "usage: %s DATABASE_FILE   (FIRN_SERVER names the daemons)\n", argv[0]);
         return 2;
     }
+    firn_client *firn;
     if (firn_open(&firn, NULL, NULL) != FIRN_OK) {
         fprintf(stderr, "%s\n", firn_last_error());
         return 1;
