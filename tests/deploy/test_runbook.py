@@ -1,9 +1,38 @@
 """The procedures of the runbook."""
 
 import re
+import shutil
 from datetime import datetime, timedelta, timezone
 
-from harness import assert_unique
+from harness import RpcError, assert_unique, build, run, wait_for
+
+
+def draw(daemon, count):
+    return wait_for(lambda: daemon.nng.ids("orders", count), "the counter", ignoring=RpcError)
+
+
+def test_a_restored_counter_repeats_no_number_that_a_daemon_has_issued_or_holds(lab):
+    redis = lab.redis(durable=True)
+    busy, quiet = lab.daemons(2, redis)
+    busy.cli("counter", "create", "orders")
+    backup = redis.snapshot()
+    issued = draw(busy, 5000) + draw(quiet, 1)
+    redis.kill()
+
+    aside = lab.redis()
+    aside.restart(snapshot=backup)
+    aside.client.execute_command("CONFIG SET appendonly yes appendfsync always")
+    spare = lab.daemon(aside)
+    highest = max(map(int, issued))  # also the most that it has risen in a minute
+    spare.cli("counter", "raise", "orders", highest + 2 * 100 * highest)
+    assert spare.stop() == 0
+    wait_for(lambda: not aside.client.info("persistence")["aof_rewrite_in_progress"])
+    aside.stop()
+
+    issued += draw(busy, 10)
+    shutil.copytree(aside.data, redis.data, dirs_exist_ok=True)
+    redis.start()
+    assert_unique(issued + draw(quiet, 100_000) + draw(busy, 100_000))
 
 
 def test_the_time_zone_changes_without_a_failed_call(lab):
@@ -12,13 +41,12 @@ def test_the_time_zone_changes_without_a_failed_call(lab):
     load = lab.load(lambda: old.nng.ids("time", 1))
     load.advance()
 
-    settings = {"slots": "512-1023", "timezone": "America/Phoenix"}
-    trial = lab.daemon(redis, settings | {"log.format": "json"}, wait=False)
-    assert trial.wait() == 1
-    value = re.search(r'this daemon\'s is "(.*?)"', trial.events()[-1]["cause"])[1]
+    check = build.program("firnd"), "--redis", redis.url, "--check"
+    refusal = run(*check, "--set", "timezone=America/Phoenix", status=1).stderr
+    value = re.search(r'this daemon\'s is "(.*?)"', refusal)[1]
     redis.client.hset("firn:{default}", "timezone", value)
     old.wait_for_log("cannot lease.*America/Phoenix")
-    new = lab.daemon(redis, settings)
+    new = lab.daemon(redis, {"slots": "512-1023", "timezone": "America/Phoenix"})
     ids = new.nng.ids("time", 100)
     load.advance()
     load.close()
