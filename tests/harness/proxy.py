@@ -52,10 +52,10 @@ class Proxy:
         self.delay = 0
         self._flowing.set()
 
-    def drop_reply(self, to=b""):
-        """Loses the reply to the next request that contains `to`, and closes that connection.
-        Returns an Event that is set once the server has answered."""
-        return self._set_trap(_Trap(to))
+    def drop_reply(self, to=b"", close=True):
+        """Loses the reply to the next request that contains `to`, and then closes that connection
+        or leaves it silent. Returns an Event that is set once the server has answered."""
+        return self._set_trap(_Trap(to, close=close))
 
     def delay_reply(self, seconds, to=b""):
         """Like `drop_reply`, but that one reply arrives late."""
@@ -117,7 +117,8 @@ class Proxy:
         if trap := link.trap:
             trap.sprung.set()
             if trap.seconds is None:
-                link.shut()
+                if trap.close:
+                    link.shut()
                 return
             link.trap = None
             time.sleep(trap.seconds)
@@ -127,8 +128,9 @@ class Proxy:
 
 
 class _Trap:
-    def __init__(self, to, seconds=None):
+    def __init__(self, to, close=False, seconds=None):
         self.to = to
+        self.close = close
         self.seconds = seconds
         self.sprung = threading.Event()
 
