@@ -16,10 +16,7 @@ enum {
     SWEEP_INTERVAL_MS = 1000,
     PREFETCH_RETRY_MS = 50,
     /* nng 1.5 can stop noticing lost connections after one is closed in mid-reply. */
-    CLOSE_GRACE_MS = 100,
-    /* A thread keeps an eighth of what it took lately. */
-    SPARE_DIVISOR = 8,
-    MOST_SPARE = 1 << 14
+    CLOSE_GRACE_MS = 100
 };
 
 struct worker {
@@ -225,9 +222,10 @@ static firn_status await_ids(struct cache *cache, struct stock *stock, struct dr
 static struct run hand_out(struct cache *cache, struct stock *stock, struct draw *draw,
                            int64_t now_ms)
 {
-    uint64_t spare = demand_level(draw->taken, now_ms, stock->window_ms) / SPARE_DIVISOR;
-    spare = stock->awaited == 0 && cache->sweeper.started ? MIN(spare, MOST_SPARE) : 0;
-    struct run run = stock_take(stock, draw->needed + spare, draw->texts, draw->texts_size);
+    bool may_keep = stock->awaited == 0 && cache->sweeper.started;
+    uint64_t spare = stock_spare(stock, draw->taken, now_ms);
+    uint64_t most = draw->needed + (may_keep ? spare : 0);
+    struct run run = stock_take(stock, most, draw->texts, draw->texts_size);
 
     if (!draw->counted) {
         draw->counted = true;

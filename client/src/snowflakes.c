@@ -18,6 +18,7 @@ enum {
 };
 
 struct range {
+    uint64_t serial;           /* of its client */
     struct firn_range numbers; /* for the first range, these are in firn_range */
     struct demand taken;
 };
@@ -37,16 +38,13 @@ void snowflakes_forget(void)
  * place of the least recently used. */
 static void bring_forward(const firn_client *client)
 {
-    uint64_t tag = atomic_load_explicit(&client->tag, memory_order_relaxed);
-    if (firn_range.tag == tag) {
-        return;
-    }
     ranges[0].numbers = firn_range;
-    size_t at = 1;
-    while (at + 1 < RANGES && ranges[at].numbers.tag != tag) {
+    size_t at = 0;
+    while (at + 1 < RANGES && ranges[at].serial != client->serial) {
         at++;
     }
-    struct range found = ranges[at].numbers.tag == tag ? ranges[at] : (struct range){0};
+    struct range found =
+        ranges[at].serial == client->serial ? ranges[at] : (struct range){.serial = client->serial};
     for (; at > 0; at--) {
         ranges[at] = ranges[at - 1];
     }
@@ -61,8 +59,13 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
     if (status) {
         return status;
     }
-    bring_forward(client);
+    if (ranges[0].serial != client->serial) {
+        bring_forward(client);
+    }
     struct firn_range *range = &firn_range;
+    if (range->tag != atomic_load_explicit(&client->tag, memory_order_relaxed)) {
+        *range = (struct firn_range){0};
+    }
     struct draw draw = {.kind = BATCH_NUMBERS, .taken = &ranges[0].taken};
     while (!status) {
         uint64_t first = range->next, at_hand = MIN(range->end - first, count);

@@ -11,7 +11,8 @@ enum {
     SMALLEST_TARGET = 4,
     /* These bound memory: numbers take 12 bytes for a run of thousands, texts take their width. */
     LARGEST_NUMBER_TARGET = 1 << 25,
-    LARGEST_TEXT_TARGET = 1 << 17
+    LARGEST_TEXT_TARGET = 1 << 17,
+    LARGEST_SPARE = 1 << 16
 };
 
 struct stock *stock_new(const char *kind, int64_t max_age_ms)
@@ -49,6 +50,14 @@ uint64_t stock_target(struct stock *stock, int64_t now_ms)
         return 0;
     }
     return MIN(target, stock->kind[0] ? LARGEST_TEXT_TARGET : LARGEST_NUMBER_TARGET);
+}
+
+/* A visit to the stock is a thread's slowest call, so it keeps many numbers. It keeps fewer texts,
+ * since those that it never uses may be gaps in order numbers. */
+uint64_t stock_spare(const struct stock *stock, struct demand *taken, int64_t now_ms)
+{
+    uint64_t level = demand_level(taken, now_ms, stock->window_ms);
+    return MIN(level / (stock->kind[0] ? 8 : 4), LARGEST_SPARE);
 }
 
 bool stock_add(struct stock *stock, struct batch *batch, int64_t now_ms)

@@ -37,6 +37,9 @@ void stock_free(struct stock *stock);
 /* How many IDs are worth having in advance. Zero for a slow caller, who then wastes none. */
 uint64_t stock_target(struct stock *stock, int64_t now_ms);
 
+/* How many IDs a thread may keep beyond its need, given what it has `taken` lately. */
+uint64_t stock_spare(const struct stock *stock, struct demand *taken, int64_t now_ms);
+
 /* Takes the batch over, unless it may not be cached or is already too old. */
 bool stock_add(struct stock *stock, struct batch *batch, int64_t now_ms);
 
