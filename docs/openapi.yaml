@@ -1065,7 +1065,7 @@ components:
           maximum: 4294967295
           description: |-
             How long a cache may hand these out, counted from when it sent the request: their date ends
-            then. At most an hour.
+            then. At most an hour, and 0 for an uncached counter.
         uncached: {type: boolean, description: 'This is an uncached counter: ask only for IDs that a caller
             is waiting for.'}
         lag_ms: {type: integer, format: int64, minimum: 0, maximum: 4294967295}

@@ -202,6 +202,19 @@ static void fetch_block(struct sequence_order *order)
                order->highest_seen, prepare(counters, start_errand(entry, order->day, order)));
 }
 
+struct counter_query *counters_new_query(struct store_query model, struct supply *supply,
+                                         struct error *error)
+{
+    int64_t now_ms;
+    if (!supply_time(supply, &now_ms, error)) {
+        return NULL;
+    }
+    struct counter_query *query = arena_alloc(model.arena, sizeof *query);
+    query->query = model;
+    query->query.day = calendar_day(now_ms);
+    return query;
+}
+
 void counters_find(struct counters *counters, struct counter_query *query)
 {
     struct known *entry = find_entry(counters, query->query.name);

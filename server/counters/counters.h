@@ -10,6 +10,7 @@
 #include "counters/sequence.h"
 #include "counters/store.h"
 #include "ids/template.h"
+#include "lease/supply.h"
 
 enum {
     COUNTER_FRESH_MS = 1000
@@ -24,7 +25,7 @@ struct counter {
     struct sequence *sequence; /* NULL if it is uncached */
 };
 
-/* The caller fills in `query` as for the store, and `found` is set before its `done` is called. */
+/* `found` is set before the `done` of `query` is called. */
 struct counter_query {
     struct store_query query;
     struct counter *found;
@@ -45,6 +46,10 @@ struct counters *counters_open(const struct counters_options *options);
 
 /* The Redis clients must have been closed. */
 void counters_close(struct counters *counters);
+
+/* A copy of `model`, in its arena, about today by the supply's time. NULL while that is unknown. */
+struct counter_query *counters_new_query(struct store_query model, struct supply *supply,
+                                         struct error *error);
 
 /* These may call `done` before they return. */
 

@@ -149,6 +149,7 @@ static void on_uncached(struct store_query *query, const struct error *error)
     if (!error) {
         draw->numbers = (struct numbers){&query->records->taken, 1, draw->count, 0};
         draw->taken = draw->count;
+        draw->day = query->day;
     }
     finish(draw, error);
 }
@@ -159,12 +160,7 @@ static void on_counter(struct store_query *query, const struct error *cause)
     struct error error;
     if (cause) {
         error = *cause;
-        if (error.status == STATUS_NOT_FOUND) {
-            kinds_explain_unknown(draw->issuer->kinds, draw->kind, &error);
-        } else {
-            error_wrap(&error, "\"%s\" is not a kind in the settings; looking it up as a counter",
-                       draw->kind);
-        }
+        kinds_explain_lookup(draw->issuer->kinds, draw->kind, &error);
         finish(draw, &error);
         return;
     }
@@ -186,23 +182,19 @@ static void on_counter(struct store_query *query, const struct error *cause)
 static void find_counter(void *context)
 {
     struct draw *draw = context;
+    struct store_query model = {.name = draw->kind,
+                                .arena = draw->arena,
+                                .deadline_ms = draw->deadline_ms,
+                                .done = on_counter,
+                                .context = draw};
     struct error error;
     draw->issued = draw->issuer->counter_ids;
-    draw->lifetime_ms = COUNTER_FRESH_MS;
-    if (!read_day(draw, true, &error)) {
+    draw->counter = counters_new_query(model, draw->issuer->supply, &error);
+    if (draw->counter) {
+        counters_find(draw->issuer->counters, draw->counter);
+    } else {
         finish(draw, &error);
-        return;
     }
-    draw->counter = arena_alloc(draw->arena, sizeof *draw->counter);
-    draw->counter->query = (struct store_query){
-        .name = draw->kind,
-        .day = draw->day,
-        .arena = draw->arena,
-        .deadline_ms = draw->deadline_ms,
-        .done = on_counter,
-        .context = draw,
-    };
-    counters_find(draw->issuer->counters, draw->counter);
 }
 
 void issuer_draw(struct issuer *issuer, struct draw *draw)

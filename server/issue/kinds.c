@@ -125,8 +125,12 @@ const struct kind *kinds_find(const struct kinds *kinds, const char *name)
     return found ? *found : NULL;
 }
 
-void kinds_explain_unknown(const struct kinds *kinds, const char *name, struct error *error)
+void kinds_explain_lookup(const struct kinds *kinds, const char *name, struct error *error)
 {
+    if (error->status != STATUS_NOT_FOUND) {
+        error_wrap(error, "\"%s\" is not a kind in the settings; looking it up as a counter", name);
+        return;
+    }
     char names[200] = "";
     size_t listed = 0;
     for (size_t size = 0; listed < kinds->count && size + LIMIT_NAME_BYTES + 2 < sizeof names;) {

@@ -34,5 +34,5 @@ const char *kinds_read_name(struct text given, struct arena *arena, struct error
 /* NULL if there is none. */
 const struct kind *kinds_find(const struct kinds *kinds, const char *name);
 
-/* Adds to an error that says that there is no counter `name`, for a caller who meant any kind. */
-void kinds_explain_unknown(const struct kinds *kinds, const char *name, struct error *error);
+/* Adds to the error from looking `name` up as a counter, for a caller who meant any kind. */
+void kinds_explain_lookup(const struct kinds *kinds, const char *name, struct error *error);

@@ -12,22 +12,16 @@
 struct counter_query *counter_query_for(struct call *call, const char *name,
                                         void (*done)(struct store_query *, const struct error *))
 {
-    const char *clean = name ? kinds_read_name(text_of(name), &call->arena, &call->error) : NULL;
+    struct store_query model = {.name = name,
+                                .arena = &call->arena,
+                                .deadline_ms = call->deadline_ms,
+                                .done = done,
+                                .context = call};
     struct supply *supply = leases_supply(api_features(call->api)->leases);
-    int64_t now_ms;
-    if ((name && !clean) || !supply_time(supply, &now_ms, &call->error)) {
+    struct counter_query *query = counters_new_query(model, supply, &call->error);
+    if (!query) {
         call_fail(call, &call->error);
-        return NULL;
     }
-    struct counter_query *query = arena_alloc(&call->arena, sizeof *query);
-    query->query = (struct store_query){
-        .name = clean,
-        .day = calendar_day(now_ms),
-        .arena = &call->arena,
-        .deadline_ms = call->deadline_ms,
-        .done = done,
-        .context = call,
-    };
     return query;
 }
 
@@ -54,11 +48,22 @@ static void on_counter(struct store_query *query, const struct error *error)
     }
 }
 
+/* As counter_query_for, with a name as the caller gave it. */
+static struct counter_query *query_about(struct call *call, const char *given)
+{
+    const char *name = kinds_read_name(text_of(given), &call->arena, &call->error);
+    if (!name) {
+        call_fail(call, &call->error);
+        return NULL;
+    }
+    return counter_query_for(call, name, on_counter);
+}
+
 void handle_counters_create(struct call *call)
 {
     const Firn__V1__CreateCounterRequest *request = call->request;
     const struct features *features = api_features(call->api);
-    struct counter_query *query = counter_query_for(call, request->name, on_counter);
+    struct counter_query *query = query_about(call, request->name);
     if (!query) {
         return;
     }
@@ -84,7 +89,7 @@ void handle_counters_create(struct call *call)
 void handle_counters_raise(struct call *call)
 {
     const Firn__V1__RaiseCounterRequest *request = call->request;
-    struct counter_query *query = counter_query_for(call, request->name, on_counter);
+    struct counter_query *query = query_about(call, request->name);
     if (query) {
         counters_raise(api_features(call->api)->counters, request->floor, query);
     }
@@ -93,7 +98,7 @@ void handle_counters_raise(struct call *call)
 void handle_counters_get(struct call *call)
 {
     const Firn__V1__GetCounterRequest *request = call->request;
-    struct counter_query *query = counter_query_for(call, request->name, on_counter);
+    struct counter_query *query = query_about(call, request->name);
     if (query) {
         store_get(counters_store(api_features(call->api)->counters), &query->query);
     }

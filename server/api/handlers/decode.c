@@ -121,9 +121,7 @@ static void on_counter(struct store_query *query, const struct error *error)
         return;
     }
     call->error = *error;
-    if (error->status == STATUS_NOT_FOUND) {
-        kinds_explain_unknown(api_features(call->api)->kinds, query->name, &call->error);
-    }
+    kinds_explain_lookup(api_features(call->api)->kinds, query->name, &call->error);
     call_fail(call, &call->error);
 }
 
@@ -136,12 +134,16 @@ void handle_ids_decode(struct call *call)
         return;
     }
     const char *name = kinds_read_name(text_of(request->kind), &call->arena, &call->error);
-    const struct kind *kind = name ? kinds_find(features->kinds, name) : NULL;
+    if (!name) {
+        call_fail(call, &call->error);
+        return;
+    }
+    const struct kind *kind = kinds_find(features->kinds, name);
     if (kind) {
         decode_as(call, name, kind->template);
         return;
     }
-    struct counter_query *query = counter_query_for(call, request->kind, on_counter);
+    struct counter_query *query = counter_query_for(call, name, on_counter);
     if (query) {
         counters_find(features->counters, query);
     }
