@@ -5,7 +5,7 @@
 --   day:YYYYMMDD:TEMPLATE      the highest number granted of a daily counter
 -- A script answers {"ok", now, replicas, seen, run_id, free slots, names, values...}, or refuses
 -- before its first write with {reason, now, details...}.
--- luacheck: ignore 211/HORIZON 211/OWN_ARGS 211/reply 211/read_pool 211/live_lease
+-- luacheck: ignore 211/HORIZON 211/MARGIN 211/OWN_ARGS 211/reply 211/read_pool 211/live_lease
 -- luacheck: read globals replid run_id replicas_online join is_successor
 
 -- These two are part of the stored format.
