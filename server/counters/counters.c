@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "counters/period.h"
+#include "observe/log.h"
 #include "wire/limits.h"
 
 struct known {
@@ -163,6 +164,14 @@ static void read_counter(struct counters *counters, struct counter_query *query)
     store_get(&counters->options.store, &query->inner);
 }
 
+/* After a restore, this is how an operator learns what the counter must be raised above. */
+static void log_block(const struct counter_record *record)
+{
+    struct block block = record->taken;
+    log_info("block granted", LOG_TEXT("counter", record->name), LOG_NUMBER("first", block.first),
+             LOG_NUMBER("last", block.first + (block.count - 1) * record->step));
+}
+
 static void on_errand(struct store_query *query, const struct error *error)
 {
     struct errand *errand = query->context;
@@ -171,6 +180,7 @@ static void on_errand(struct store_query *query, const struct error *error)
     } else if (error) {
         sequence_fail(errand->order, clock_boot_ms(), error);
     } else {
+        log_block(query->records);
         sequence_deliver(errand->order, query->records->taken);
     }
     arena_release(&errand->arena);

@@ -110,9 +110,9 @@ const char *kinds_read_name(struct text given, struct arena *arena, struct error
     }
     if (!valid) {
         error_set(error, STATUS_INVALID_ARGUMENT,
-                  "\"%s\" is not a name: that is a letter, then letters, digits, '_', '-' or '.', "
+                  "\"%.*s\" is not a name: that is a letter, then letters, digits, '_', '-' or '.', "
                   "up to %d in all",
-                  name, LIMIT_NAME_BYTES);
+                  (int)strlen(name), text.data, LIMIT_NAME_BYTES);
     }
     return valid ? name : NULL;
 }

@@ -47,6 +47,19 @@ def test_a_counter_counts_as_it_was_created(shared, name, fields, expected, unca
     assert shared.nng.ids(name) + shared.nng.ids(name.upper(), 2) == expected
 
 
+def test_a_block_is_logged_with_its_first_and_last_number(shared, name):
+    create(shared, name, start=1000, step=10)
+    numbers(shared, name)
+    following = shared.nng.call("Counters.Get", name=name).next
+    shared.wait_for_log(rf"block granted.*{name}\W+first\W+1000\b")
+    shared.wait_for_log(rf"block granted.*{name}.*last\W+{following - 10}\b")
+
+
+def test_a_bad_name_is_quoted_as_it_was_typed(shared):
+    with refused("INVALID_ARGUMENT", "Order:Tag"):
+        create(shared, "Order:Tag")
+
+
 def test_a_counter_is_shown_and_listed(shared, name):
     create(shared, name, start=5, step=5, uncached=True, template="N{seq}")
     shared.nng.ids(name, 2)
