@@ -16,7 +16,7 @@ def test_a_restored_counter_repeats_no_number_that_a_daemon_has_issued_or_holds(
     busy, quiet = lab.daemons(2, redis)
     busy.cli("counter", "create", "orders")
     backup = redis.snapshot()
-    issued = draw(busy, 5000) + draw(quiet, 1)
+    issued = draw(quiet, 1) + draw(busy, 5000)
     redis.kill()
 
     aside = lab.redis()

@@ -1,6 +1,7 @@
 /* One ID of each kind.
  *
- *     cc ids.c $(pkg-config --cflags --libs firn) -o ids && ./ids [SERVERS] */
+ *     cc client/examples/c/ids.c $(pkg-config --cflags --libs firn) -o build/ids
+ *     build/ids [SERVERS] */
 #include <inttypes.h>
 #include <stdio.h>
 

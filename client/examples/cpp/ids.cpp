@@ -1,6 +1,7 @@
 // A client that closes itself and throws, shared by four threads.
 //
-//     cmake -B build && cmake --build build && build/example_ids_cpp [SERVERS]
+//     cmake -S client/examples/cpp -B build/cpp && cmake --build build/cpp
+//     build/cpp/example_ids_cpp [SERVERS]
 #include <future>
 #include <iostream>
 #include <memory>

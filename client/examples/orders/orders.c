@@ -10,7 +10,8 @@
  * order, and a bucket limits how fast a user orders. The database has the last word.
  *
  *     firnd --dev --config client/examples/orders/firnd.conf
- *     echo 'r1 create ann' | example_orders orders.db */
+ *     cmake --build build/release --target example_orders
+ *     echo 'r1 create ann' | build/release/bin/example_orders build/orders.db */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
