@@ -44,7 +44,9 @@ static bool refuse_unknown(const char *flag, struct arena *arena, struct error *
                          "an argument has no flag before it; see firnd --help");
     }
     struct key key;
-    if (key_find(flag + strspn(flag, "-"), KEY_DOTTED, &key, NULL)) {
+    /* In a variable's spelling, --log-level finds log.level too. */
+    const char *variable = arena_format(arena, KEY_VARIABLE_PREFIX "%s", flag + strspn(flag, "-"));
+    if (key_find(variable, KEY_VARIABLE, &key, NULL)) {
         return error_set(error, STATUS_INVALID_ARGUMENT,
                          "unknown flag %.80s; did you mean --set %s=VALUE?", flag,
                          key_spell(key, arena));

@@ -1,7 +1,6 @@
 #include "program/check.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/auth.h"
@@ -13,7 +12,8 @@
 #include "redis/probe.h"
 #include "retries/retries.h"
 #include "transport/listener.h"
-#include "transport/tls.h"
+#include "transport/nng/credentials.h"
+#include "transport/nng/port.h"
 
 static void print_layout(const struct layout *layout)
 {
@@ -51,40 +51,34 @@ static void print_sample(const struct kind *kind, const struct layout *layout)
     arena_release(&arena);
 }
 
-/* Takes [SCHEME://]HOST:PORT, or NULL. It binds nothing, as a running daemon may hold the port. */
-static bool check_exposure(const struct features *features, const char *address,
-                           struct error *error)
+static bool check_nng_address(const struct features *features, const char *url, struct error *error)
 {
-    if (!address || strncmp(address, "ipc://", strlen("ipc://")) == 0) {
+    /* Claiming a path would lock it, and a running daemon may hold that lock. */
+    if (strncmp(url, "ipc://", strlen("ipc://")) == 0) {
         return true;
     }
-    const char *scheme_end = strstr(address, "://");
-    const char *start = scheme_end ? scheme_end + strlen("://") : address;
-    const char *colon = strrchr(start, ':');
-    char *host =
-        memory_format("%.*s", (int)(colon ? (size_t)(colon - start) : strlen(start)), start);
-    bool allowed = listener_check_exposure(features, host, error);
-    free(host);
-    return allowed || error_wrap(error, "%s", address);
+    struct port port;
+    struct credentials credentials = {0};
+    bool valid = port_claim(&port, features, url, error) &&
+                 (!port.tls || credentials_load(&credentials, &features->settings->tls, error));
+    credentials_release(&credentials);
+    port_release(&port);
+    return valid || error_wrap(error, "cannot listen on %s", url);
 }
 
 static bool check_listeners(const struct features *features, struct error *error)
 {
     const struct settings *settings = features->settings;
-    bool ok = check_exposure(features, settings->http, error) &&
-              check_exposure(features, settings->grpc, error);
-    for (size_t i = 0; ok && i < settings->listen.count; i++) {
-        ok = check_exposure(features, settings->listen.items[i], error);
+    const struct listener_options ports[] = {{.name = "http", .address = settings->http},
+                                             {.name = "grpc", .address = settings->grpc}};
+    bool valid = true;
+    for (size_t i = 0; valid && i < COUNT_OF(ports); i++) {
+        valid = !ports[i].address || listener_check(features, &ports[i], error);
     }
-    if (!ok || !settings->tls.cert_file) {
-        return ok;
+    for (size_t i = 0; valid && i < settings->listen.count; i++) {
+        valid = check_nng_address(features, settings->listen.items[i], error);
     }
-    struct tls *tls = tls_open(&settings->tls, "h2", error);
-    if (!tls) {
-        return false;
-    }
-    tls_close(tls);
-    return true;
+    return valid;
 }
 
 /* These read their files and check their settings as they open, and touch no Redis. */

@@ -1,7 +1,7 @@
 #include "transport/backlog.h"
 
 #include "observe/log.h"
-#include "observe/metrics.h"
+#include "transport/listener.h"
 
 bool backlog_is_full(size_t connection_bytes, size_t transport_bytes)
 {
@@ -17,7 +17,7 @@ void backlog_refuse(struct error *error)
 
 void backlog_report_cut(const char *transport)
 {
-    series_add(metrics_series(METRIC_CONNECTIONS_CUT, transport, "not_reading"), 1);
+    listener_count_cut(transport, "not_reading");
     log_warning("closed a connection that does not read its replies",
                 LOG_TEXT("transport", transport));
 }

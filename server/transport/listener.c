@@ -92,9 +92,9 @@ bool listener_check_exposure(const struct features *features, const char *host, 
     return allowed;
 }
 
-void listener_count_cut(struct listener *listener, const char *reason)
+void listener_count_cut(const char *name, const char *reason)
 {
-    series_add(metrics_series(METRIC_CONNECTIONS_CUT, listener->options.name, reason), 1);
+    series_add(metrics_series(METRIC_CONNECTIONS_CUT, name, reason), 1);
 }
 
 bool listener_has_room(const char *name, int64_t connections, int64_t max_connections, int fd)
@@ -106,7 +106,7 @@ bool listener_has_room(const char *name, int64_t connections, int64_t max_connec
                          : (rlim_t)fd + SPARE_DESCRIPTORS >= limit.rlim_cur ? "descriptors"
                                                                             : NULL;
     if (reason) {
-        series_add(metrics_series(METRIC_CONNECTIONS_CUT, name, reason), 1);
+        listener_count_cut(name, reason);
         log_warning("connection refused", LOG_TEXT("transport", name), LOG_TEXT("limit", reason));
     }
     return !reason;
@@ -187,38 +187,71 @@ static bool bind_address(struct listener *listener, const struct addrinfo *addre
     return true;
 }
 
-static bool open_port(struct listener *listener, const struct features *features,
-                      struct error *error)
+/* The addresses of HOST:PORT, if the daemon may listen there. Free them with freeaddrinfo. */
+static struct addrinfo *allowed_addresses(const struct features *features, const char *address,
+                                          struct error *error)
 {
-    const char *address = listener->options.address;
     const char *colon = strrchr(address, ':');
     char *end = NULL;
     unsigned long port = colon ? strtoul(colon + 1, &end, 10) : 0;
-    if (!colon || end == colon + 1 || *end != '\0' || port > UINT16_MAX) {
-        return error_set(error, STATUS_INVALID_ARGUMENT, "expected HOST:PORT");
+    if (!colon || end == colon + 1 || *end != '\0' || port > UINT16_MAX || strchr(address, '/')) {
+        error_set(error, STATUS_INVALID_ARGUMENT, "expected HOST:PORT, such as 127.0.0.1:7471");
+        return NULL;
     }
     char *host = memory_format("%.*s", (int)(colon - address), address);
     struct addrinfo *addresses = resolve(host, colon + 1, error);
     free(host);
-    if (!addresses) {
+    if (addresses && !may_listen(features, addresses, error)) {
+        freeaddrinfo(addresses);
+        return NULL;
+    }
+    return addresses;
+}
+
+static void blame(const struct listener_options *options, struct error *error)
+{
+    error_wrap(error, "cannot listen for %s on %s", options->name, options->address);
+}
+
+/* All of opening but the bind. On success the caller frees `addresses`, and closes `tls`. */
+static bool prepare(const struct features *features, const struct listener_options *options,
+                    struct addrinfo **addresses, struct tls **tls, struct error *error)
+{
+    const struct tls_settings *files = &features->settings->tls;
+    bool has_tls = files->cert_file || files->key_file || files->client_ca_file;
+    *tls = has_tls ? tls_open(files, options->protocol, error) : NULL;
+    if (has_tls && !*tls) {
         return false;
     }
-    bool bound = may_listen(features, addresses, error) &&
-                 bind_address(listener, preferred(addresses), error);
+    *addresses = allowed_addresses(features, options->address, error);
+    if (!*addresses) {
+        tls_close(*tls);
+        blame(options, error);
+        return false;
+    }
+    return true;
+}
+
+bool listener_check(const struct features *features, const struct listener_options *options,
+                    struct error *error)
+{
+    struct addrinfo *addresses;
+    struct tls *tls;
+    if (!prepare(features, options, &addresses, &tls, error)) {
+        return false;
+    }
     freeaddrinfo(addresses);
-    return bound;
+    tls_close(tls);
+    return true;
 }
 
 struct listener *listener_open(const struct features *features,
                                const struct listener_options *options, struct error *error)
 {
-    const struct tls_settings *files = &features->settings->tls;
-    struct tls *tls = NULL;
-    if (files->cert_file || files->key_file || files->client_ca_file) {
-        tls = tls_open(files, options->protocol, error);
-        if (!tls) {
-            return NULL;
-        }
+    struct addrinfo *addresses;
+    struct tls *tls;
+    if (!prepare(features, options, &addresses, &tls, error)) {
+        return NULL;
     }
     struct listener *listener = memory_zeroed(sizeof *listener);
     *listener = (struct listener){
@@ -228,8 +261,10 @@ struct listener *listener_open(const struct features *features,
         .max_connections = features->settings->max_connections,
         .gauge = metrics_series(METRIC_CONNECTIONS, options->name),
     };
-    if (!open_port(listener, features, error)) {
-        error_wrap(error, "cannot listen for %s on %s", options->name, options->address);
+    bool bound = bind_address(listener, preferred(addresses), error);
+    freeaddrinfo(addresses);
+    if (!bound) {
+        blame(options, error);
         listener_close(listener);
         return NULL;
     }

@@ -29,6 +29,10 @@ struct listener *listener_open(const struct features *features,
                                const struct listener_options *options, struct error *error);
 void listener_close(struct listener *listener);
 
+/* Fails where listener_open would, but binds nothing, since a running daemon may hold the port. */
+bool listener_check(const struct features *features, const struct listener_options *options,
+                    struct error *error);
+
 /* Reads the certificates again, if there are any. On failure the old ones stay. */
 bool listener_reload(struct listener *listener, struct error *error);
 
@@ -41,13 +45,13 @@ struct bufferevent *listener_stream(struct listener *listener, int fd);
 /* An admitted connection has closed. */
 void listener_release(struct listener *listener);
 
-/* Counts a connection that we close for breaking a limit. `reason` is a literal: "slow". */
-void listener_count_cut(struct listener *listener, const char *reason);
-
 /* For evhttp, which does its own accepting: it takes over the port and frees it, `on_accept` is
  * not used, and listener_admit must be asked about each new socket. */
 struct evconnlistener *listener_hand_over(struct listener *listener);
 bool listener_admit(struct listener *listener, int fd);
+
+/* Any thread, for any transport: counts a connection that is closed for breaking a limit. */
+void listener_count_cut(const char *name, const char *reason);
 
 /* Any thread, for any transport: whether the one called `name`, which has `connections` already,
  * may keep a new one on `fd`. A refusal is counted and logged. */

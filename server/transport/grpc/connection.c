@@ -102,7 +102,7 @@ static void close_connection(struct connection *connection)
 
 static void cut(struct connection *connection, const char *reason)
 {
-    listener_count_cut(connection->shared->listener, reason);
+    listener_count_cut("grpc", reason);
     close_connection(connection);
 }
 

@@ -94,7 +94,7 @@ static void hold(struct connection *connection, size_t size_bytes)
 static void cut(struct connection *connection, const char *reason)
 {
     if (reason) {
-        listener_count_cut(connection->all->listener, reason);
+        listener_count_cut("http", reason);
         /* Or the kernel would go on holding what the client has not read. */
         struct linger reset = {.l_onoff = 1};
         setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
