@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "config/help.h"
 #include "config/settings.h"
 #include "ids/calendar.h"
 #include "ids/layout.h"
@@ -48,7 +49,7 @@ static bool serve(struct settings *settings, const struct kinds *kinds, struct e
 static bool run(enum command command, struct settings *settings, struct error *error)
 {
     if (command == COMMAND_HELP) {
-        settings_print_help();
+        help_print();
         return true;
     }
     if (command == COMMAND_VERSION) {

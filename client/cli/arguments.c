@@ -174,16 +174,3 @@ firn_status arguments_open(const struct arguments *arguments, bool cached, firn_
     options.tls_server_name = arguments->texts[OPTION_SERVER_NAME];
     return firn_open(client, arguments->texts[OPTION_SERVER], &options);
 }
-
-void arguments_describe(uint64_t options, FILE *out)
-{
-    for (size_t name = 0; name < OPTION_TOTAL; name++) {
-        const struct option_row *row = &option_rows[name];
-        if (options >> name & 1) {
-            char letter[] = {'-', row->letter, ',', '\0'};
-            int width = fprintf(out, "  %-3s --%s %s", row->letter ? letter : "", row->name,
-                                row->placeholder ? row->placeholder : "");
-            fprintf(out, "%*s%s\n", 27 - width, "", row->help);
-        }
-    }
-}

@@ -84,5 +84,3 @@ int64_t arguments_number_or(const struct arguments *arguments, enum option_name 
 
 /* Opens a client with the common options. */
 firn_status arguments_open(const struct arguments *arguments, bool cached, firn_client **client);
-
-void arguments_describe(uint64_t options, FILE *out);

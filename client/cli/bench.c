@@ -110,12 +110,11 @@ int bench_run(const struct invocation *invocation)
     report.kind = invocation->operand_count > 0 ? invocation->operands[0] : "snowflake";
     report.threads = (uint32_t)arguments_number_or(arguments, OPTION_THREADS, 1);
     const char *user = arguments->texts[OPTION_USER];
-    struct bench bench = {.client = invocation->client,
-                          .kind = values_is_word(report.kind, "snowflake") ? NULL : report.kind,
-                          .user = user ? user : "USER123"};
+    struct bench bench = {.client = invocation->client, .user = user ? user : "USER123"};
 
+    firn_status status = values_read_kind(report.kind, &bench.kind);
     /* The clock starts once a daemon is serving. */
-    firn_status status = draw(&bench, 1);
+    status = status ? status : draw(&bench, 1);
     status = status ? status : measure(&bench, arguments, &report);
     if (status) {
         return print_failure(invocation, status);

@@ -49,6 +49,8 @@ struct command {
     /* Prints its own errors, and returns the exit code. */
     int (*run)(const struct invocation *invocation);
     struct rpc rpc;
+    bool cached;      /* its client keeps IDs ahead of need, as a program's would */
+    int failure_code; /* if not 0, the exit code for every failure of firn's own */
 };
 
 /* It ends with an empty row. */

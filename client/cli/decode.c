@@ -1,6 +1,5 @@
-/* firn decode and firn span: between IDs and times. */
+/* firn decode: what IDs say, from operands or from lines of input. */
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -9,7 +8,7 @@
 #include "failure.h"
 #include "firn/v1/ids.pb-c.h"
 #include "print.h"
-#include "values.h"
+#include "wire/spelling.h"
 #include "wire/text.h"
 
 enum {
@@ -90,7 +89,7 @@ static bool decode_lines(struct decoding *decoding)
                            strlen(line) < LINE_BYTES - 1 ? "holds a NUL byte: is it UTF-16?"
                                                          : "is too long for an ID");
             decoding->exit_code = print_failure(decoding->invocation, FIRN_INVALID_ARGUMENT);
-        } else if (!values_is_word(id, "") && !decode_one(decoding, id)) {
+        } else if (!spelling_is_word(id, "") && !decode_one(decoding, id)) {
             return false;
         }
     }
@@ -113,28 +112,4 @@ int decode_run(const struct invocation *invocation)
         going = strcmp(*id, "-") == 0 ? decode_lines(&decoding) : decode_one(&decoding, *id);
     }
     return decoding.exit_code;
-}
-
-int span_run(const struct invocation *invocation)
-{
-    Firn__V1__GetSpanRequest request = FIRN__V1__GET_SPAN_REQUEST__INIT;
-    struct exchange exchange = {.method = "Ids.GetSpan",
-                                .request = &request.base,
-                                .response_type = &firn__v1__get_span_response__descriptor};
-    const char *from = invocation->operands[0];
-    const char *to = invocation->operands[invocation->operand_count - 1];
-    firn_status status = values_read_moment(from, false, &request.from_unix_ms);
-    status = status ? status : values_read_moment(to, true, &request.to_unix_ms);
-    status = status ? status : client_call(invocation->client, &exchange);
-    if (status) {
-        return print_failure(invocation, status);
-    }
-    const Firn__V1__GetSpanResponse *span = exchange.response;
-    if (invocation->json) {
-        print_json(&span->base, stdout);
-    } else {
-        printf("%" PRId64 " %" PRId64 "\n", span->lowest, span->highest);
-    }
-    envelope_free_response(exchange.response);
-    return 0;
 }

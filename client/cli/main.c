@@ -5,8 +5,8 @@
 
 #include "command.h"
 #include "failure.h"
+#include "help.h"
 #include "print.h"
-#include "reports.pb-c.h"
 
 static bool starts_with_word(const struct command *command, const char *word)
 {
@@ -44,47 +44,6 @@ static firn_status refuse_unknown(const char *word)
                : FAIL(FIRN_INVALID_ARGUMENT, "unknown command \"%s\"; see firn --help", word);
 }
 
-static void print_overview(FILE *out)
-{
-    fputs("Usage: firn [OPTION]... COMMAND\n"
-          "Gets unique IDs and safe retries from firnd.\n\nCommands:\n",
-          out);
-    for (const struct command *command = commands; command->name; command++) {
-        int width = fprintf(out, "  %s %s", command->name, command->usage);
-        fprintf(out, "%*s%s\n", 33 - width, "", command->summary);
-    }
-    fputs("\nOptions of every command (firn COMMAND --help lists its own):\n", out);
-    arguments_describe(COMMON_OPTIONS, out);
-    fputs("\nExit codes: 0 done, 2 bad input, 3 no daemon could serve it, 4 not found, 5 not "
-          "allowed,\n"
-          "6 refused as things stand, 7 the answer is no (denied, conflict...), 1 anything else.\n",
-          out);
-}
-
-static void print_help(const struct command *command)
-{
-    printf("Usage: firn %s", command->name);
-    for (size_t name = 0; name < OPTION_TOTAL; name++) {
-        if (command->required >> name & 1) {
-            printf(" --%s %s", option_rows[name].name, option_rows[name].placeholder);
-        }
-    }
-    printf(" [OPTION]...%s%s\n  %s\n\nOptions:\n", *command->usage ? " " : "", command->usage,
-           command->summary);
-    arguments_describe(command->options | COMMON_OPTIONS, stdout);
-}
-
-static void print_version(bool json)
-{
-    Report__Version report = REPORT__VERSION__INIT;
-    report.version = FIRN_VERSION;
-    if (json) {
-        print_json(&report.base, stdout);
-    } else {
-        printf("firn %s\n", report.version);
-    }
-}
-
 static firn_status check(const struct invocation *invocation)
 {
     const struct command *command = invocation->command;
@@ -105,19 +64,26 @@ static firn_status check(const struct invocation *invocation)
                : FIRN_OK;
 }
 
-static int run(struct invocation *invocation, firn_status status)
+/* For a failure outside the command's own function. */
+static int fail(const struct invocation *invocation, firn_status status)
 {
-    const struct arguments *arguments = invocation->arguments;
     const struct command *command = invocation->command;
-    if (!status && !command) {
-        status = refuse_unknown(invocation->operands[0]);
+    int code = print_failure(invocation, status);
+    return command && command->failure_code ? command->failure_code : code;
+}
+
+static int run(struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    if (!command) {
+        return fail(invocation, refuse_unknown(invocation->operands[0]));
     }
-    status = status ? status : check(invocation);
-    bool cached = command && command->run == bench_run;
-    status = status ? status : arguments_open(arguments, cached, &invocation->client);
+    firn_status status = check(invocation);
+    if (!status) {
+        status = arguments_open(invocation->arguments, command->cached, &invocation->client);
+    }
     if (status) {
-        int code = print_failure(invocation, status);
-        return command && command->run == once_run ? EXIT_ONCE_FAILED : code;
+        return fail(invocation, status);
     }
     int code = command->run(invocation);
     firn_close(invocation->client);
@@ -137,20 +103,20 @@ int main(int argc, char **argv)
 
     int code = 0;
     if (arguments.numbers[OPTION_HELP] || says_help) {
-        invocation.command ? print_help(invocation.command) : print_overview(stdout);
+        invocation.command ? help_print_command(invocation.command) : help_print_overview(stdout);
     } else if (arguments.numbers[OPTION_VERSION] && arguments.word_count == 0) {
-        print_version(invocation.json);
-    } else if (!status && arguments.word_count == 0) {
-        print_overview(stderr);
+        help_print_version(invocation.json);
+    } else if (status) {
+        code = fail(&invocation, status);
+    } else if (arguments.word_count == 0) {
+        help_print_overview(stderr);
         code = EXIT_USAGE;
     } else {
-        code = run(&invocation, status);
+        code = run(&invocation);
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        failure_record("cannot write the output: %s", strerror(errno));
-        print_failure(&invocation, FIRN_DATA_LOSS);
-        return invocation.command && invocation.command->run == once_run ? EXIT_ONCE_FAILED
-                                                                         : EXIT_OTHER;
+        return fail(&invocation,
+                    FAIL(FIRN_DATA_LOSS, "cannot write the output: %s", strerror(errno)));
     }
     return code;
 }

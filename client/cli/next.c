@@ -97,14 +97,14 @@ int next_run(const struct invocation *invocation)
 {
     static struct output output;
     output.json = invocation->json;
-    const char *kind = invocation->operands[0], *user = invocation->arguments->texts[OPTION_USER];
-    bool is_text = kind && !values_is_word(kind, "snowflake");
+    const char *kind, *user = invocation->arguments->texts[OPTION_USER];
+    firn_status status = values_read_kind(invocation->operands[0], &kind);
+    bool is_text = kind;
     uint64_t total = (uint64_t)arguments_number_or(invocation->arguments, OPTION_COUNT, 1);
     size_t size = FIRST_PORTION;
     setvbuf(stdout, NULL, _IONBF, 0);
 
     struct progress progress = progress_start(!isatty(STDOUT_FILENO));
-    firn_status status = FIRN_OK;
     for (uint64_t done = 0; done < total && !status && !ferror(stdout);) {
         size_t count = (size_t)MIN(size, total - done);
         int64_t started_ms = thread_now_ms();

@@ -55,6 +55,10 @@ static const char *format(char cell[CELL_BYTES], ProtobufCType type, const void 
 static const char *format_cell(char cell[CELL_BYTES], const ProtobufCMessage *row,
                                const ProtobufCFieldDescriptor *field)
 {
+    if (row && strcmp(field->name, "reserve") == 0 &&
+        *(const int64_t *)field_value(row, field) == INT64_MAX) {
+        return "unlimited";
+    }
     const char *text = row ? format(cell, field->type, field_value(row, field)) : field->name;
     return *text ? text : "-";
 }

@@ -1,10 +1,7 @@
-/* Numbers, durations and moments, as people type them. `source` names a value in a message. */
+/* Numbers, times and kinds, as people type them. `source` names a value in a message. */
 #pragma once
 
 #include "firn.h"
-
-/* Apart from letter case and spaces around it. */
-bool values_is_word(const char *text, const char *word);
 
 firn_status values_read_number(const char *text, const char *source, int64_t least, int64_t most,
                                int64_t *number);
@@ -16,3 +13,7 @@ firn_status values_read_duration(const char *text, const char *source, int64_t l
 /* "now", Unix milliseconds, RFC 3339, or a date. A date is a whole day in UTC, so `is_end` chooses
  * between its first and its last millisecond. */
 firn_status values_read_moment(const char *text, bool is_end, int64_t *unix_ms);
+
+/* The operand KIND, which may be NULL. `text_kind` is NULL for Snowflake IDs, which are numbers. A
+ * blank one is refused: it is likely a variable that was not set. */
+firn_status values_read_kind(const char *text, const char **text_kind);

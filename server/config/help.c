@@ -1,6 +1,7 @@
+#include "config/help.h"
+
 #include <stdio.h>
 
-#include "config/settings.h"
 #include "config/table.h"
 
 enum {
@@ -29,7 +30,7 @@ static void print_flags(void)
     print_flag("--version", "", "Show the version");
 }
 
-void settings_print_help(void)
+void help_print(void)
 {
     puts("Usage: firnd --dev [FLAG]...\n"
          "       firnd --redis URL [FLAG]...\n"

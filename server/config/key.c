@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "config/value.h"
 
@@ -63,11 +64,6 @@ static void fill_in(const char *pattern, const char *text, enum key_spelling spe
              (int)strcspn(text, separator), text, placeholder + strlen(PLACEHOLDER));
 }
 
-static size_t smaller(size_t left, size_t right)
-{
-    return left < right ? left : right;
-}
-
 /* Levenshtein's, except that a key which only lacks its group or its last part counts as close. */
 static size_t distance(const char *known, struct text text)
 {
@@ -83,12 +79,13 @@ static size_t distance(const char *known, struct text text)
     for (size_t j = 0; j <= size; j++) {
         row[j] = j;
     }
-    for (size_t i = 0; i < smaller(text.size, KEY_BYTES); i++) {
+    for (size_t i = 0; i < MIN(text.size, KEY_BYTES); i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 0; j < size; j++) {
             size_t replaced = diagonal + !same(&known[j], &text.data[i], 1, KEY_VARIABLE);
             diagonal = row[j + 1];
-            row[j + 1] = smaller(replaced, smaller(row[j], row[j + 1]) + 1);
+            size_t added_or_dropped = MIN(row[j], row[j + 1]) + 1;
+            row[j + 1] = MIN(replaced, added_or_dropped);
         }
     }
     return row[size];

@@ -1,5 +1,4 @@
-/* Finds the row of the table that a user means. Letter case does not matter, nor does '-' for '_'.
- */
+/* Finds the table's row that a user means. Letter case does not matter, nor does '-' for '_'. */
 #pragma once
 
 #include <stdbool.h>

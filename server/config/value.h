@@ -17,10 +17,8 @@ bool value_boolean(const char *text, bool *value, struct error *error);
 /* Decimal or 0x hexadecimal, not negative, with or without libconfig's "L". */
 bool value_number(const char *text, int64_t *value, struct error *error);
 
-/* "200ms", "1.5 h". Only zero goes without a unit. */
+/* See wire/spelling.h. */
 bool value_duration(const char *text, int64_t *value_ms, struct error *error);
-
-/* "4096", "8MiB", "10 MB". */
 bool value_size(const char *text, int64_t *value_bytes, struct error *error);
 
 /* Unix milliseconds, "2024-01-01" (in UTC), or an RFC 3339 time. */

@@ -124,7 +124,7 @@ def test_span_reads_dates_times_and_milliseconds(shared):
     assert shared.cli("span", 1709164800000, "2024-02-29T18:29:59.999-05:30").stdout == day
     assert json.loads(shared.cli("span", "2024-02-29", "now", "--json").stdout)["lowest"] in day
 
-    mistakes = {"2023-02-29": "not a time", "2024-02-29T10:00": "offset", "1709164800": "seconds"}
+    mistakes = {"2023-02-29": "not a date", "2024-02-29T10:00": "offset", "1709164800": "seconds"}
     for moment, mention in mistakes.items():
         assert mention in shared.cli("span", moment, status=2).stderr
 
@@ -134,6 +134,7 @@ def test_status_covers_every_listed_daemon(shared, lab):
     assert fields(shown)["ready"] == "yes" and re.search(
         r"^business +\{date\}", shown, re.MULTILINE
     )
+    assert re.search(r"^uuid4 .* unlimited ", shown, re.MULTILINE)
     assert shared.name in shared.cli("slots").stdout
 
     unready = lab.daemon(f"redis://127.0.0.1:{free_port()}", wait=False)
@@ -182,6 +183,7 @@ def test_a_counter_is_created_drawn_from_raised_and_listed(shared):
         ("next -n 1 -n 2", "twice"),
         ("next --json=yes", "takes no value"),
         ("next --timeout 5", "unit"),
+        ("bucket adjust api k --quota 5 --period 1M", "minutes or months"),
         ("next time 5", 'unexpected "5"'),
         ("status --user ann", "does not take --user"),
         ("counter raise a", "needs NAME FLOOR"),
@@ -192,6 +194,11 @@ def test_a_counter_is_created_drawn_from_raised_and_listed(shared):
 def test_a_mistake_is_named(words, mention):
     done = firn("--server", "127.0.0.1:1", *words.split(), status=2)
     assert mention in done.stderr and done.stdout == ""
+
+
+@pytest.mark.parametrize("command", ["next", "bench"])
+def test_a_blank_kind_is_not_taken_for_the_default(shared, command):
+    assert "KIND is empty" in shared.cli(command, " ", status=2).stderr
 
 
 def test_without_a_daemon_it_says_where_it_looked():

@@ -174,8 +174,9 @@ static bool has_too_many_values(struct text json)
 
 static bool read_body(struct draft *draft, struct text body)
 {
-    if (body.size >= 3 && memcmp(body.data, "\xEF\xBB\xBF", 3) == 0) {
-        body = (struct text){body.data + 3, body.size - 3};
+    size_t mark_size = body.size >= 3 ? text_bom_size(body.data) : 0;
+    if (mark_size > 0) {
+        body = (struct text){body.data + mark_size, body.size - mark_size};
     }
     if (text_trim(body).size == 0) {
         return true;
