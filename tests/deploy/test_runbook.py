@@ -11,20 +11,25 @@ def draw(daemon, count):
     return wait_for(lambda: daemon.nng.ids("orders", count), "the counter", ignoring=RpcError)
 
 
+def highest_granted(daemons):
+    logs = "".join(daemon.log for daemon in daemons)
+    return max(map(int, re.findall(r"block granted .*counter=orders .*last=(\d+)", logs)))
+
+
 def test_a_restored_counter_repeats_no_number_that_a_daemon_has_issued_or_holds(lab):
     redis = lab.redis(durable=True)
     busy, quiet = lab.daemons(2, redis)
     busy.cli("counter", "create", "orders")
     backup = redis.snapshot()
-    issued = draw(quiet, 1) + draw(busy, 5000)
+    issued = draw(quiet, 1) + draw(busy, 5000) + draw(busy, 1)
+    wait_for(lambda: highest_granted([busy]) > int(issued[-1]) + 10, "a block in hand")
     redis.kill()
 
     aside = lab.redis()
     aside.restart(snapshot=backup)
     aside.client.execute_command("CONFIG SET appendonly yes appendfsync always")
     spare = lab.daemon(aside)
-    highest = max(map(int, issued))  # also the most that it has risen in a minute
-    spare.cli("counter", "raise", "orders", highest + 2 * 100 * highest)
+    spare.cli("counter", "raise", "orders", highest_granted([busy, quiet]))
     assert spare.stop() == 0
     wait_for(lambda: not aside.client.info("persistence")["aof_rewrite_in_progress"])
     aside.stop()
