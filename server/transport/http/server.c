@@ -6,11 +6,10 @@
 #include <event2/http.h>
 
 #include "base/memory.h"
-#include "observe/log.h"
 #include "transport/http/answer.h"
 #include "transport/http/connections.h"
+#include "transport/http/gate.h"
 #include "transport/http/headers.h"
-#include "transport/http/origin.h"
 #include "transport/http/pages.h"
 #include "transport/http/routes.h"
 #include "transport/http/value.h"
@@ -19,8 +18,7 @@
 
 struct server {
     struct api *api;
-    struct auth *auth;
-    const struct settings *settings;
+    struct gate gate;
     struct listener *listener;
     struct evhttp *http;
     struct connections *connections;
@@ -45,64 +43,11 @@ static void send_answer(struct exchange *exchange)
                      exchange->server->draining || exchange->must_close);
 }
 
-static bool check_token(const struct exchange *exchange, struct error *error)
-{
-    struct arena arena = {0};
-    struct caller caller;
-    bool valid = auth_identify(exchange->server->auth, headers_token(&exchange->headers, &arena),
-                               &arena, &caller, error);
-    arena_release(&arena);
-    return valid;
-}
-
-static bool refuse_page(const struct error *error)
-{
-    log_warning("request refused", LOG_TEXT("transport", "http"),
-                LOG_TEXT("error", error->message));
-    return false;
-}
-
-/* `is_open` is for a path whose token nothing else will check. */
-static bool check_origin(const struct exchange *exchange, bool is_open, struct error *error)
-{
-    const struct server *server = exchange->server;
-    const struct headers *headers = &exchange->headers;
-    if (!origin_check(headers, error)) {
-        return refuse_page(error);
-    }
-    /* A page that has rebound its name has no token, and no certificate would match that name. */
-    if (!listener_is_loopback(server->listener) || listener_has_tls(server->listener)) {
-        return true;
-    }
-    bool has_token = auth_has_tokens(server->auth) && headers->authorization;
-    if ((has_token && !is_open) ||
-        origin_check_host(headers->host, server->settings->http, error)) {
-        return true;
-    }
-    return has_token ? check_token(exchange, error) : refuse_page(error);
-}
-
-static bool is_open_route(const struct server *server, const struct route *route)
-{
-    return route && (route->flags & ROUTE_STATUS_PAGE) && server->settings->auth.open_status;
-}
-
-static bool may_see(const struct exchange *exchange, const struct page *page, struct error *error)
-{
-    const struct auth_settings *auth = &exchange->server->settings->auth;
-    if (page->kind == PAGE_METRICS) {
-        return check_origin(exchange, auth->open_metrics, error) &&
-               (auth->open_metrics || check_token(exchange, error));
-    }
-    /* The status page holds no data until it makes its own calls, so any site may link to it. */
-    return page->kind == PAGE_PROBE || auth->open_status || check_token(exchange, error);
-}
-
 static void fill_page(struct exchange *exchange, const struct page *page)
 {
     struct answer *answer = &exchange->answer;
     struct error error;
-    if (!may_see(exchange, page, &error)) {
+    if (!gate_check_page(&exchange->server->gate, &exchange->headers, page, &error)) {
         answer_error(answer, &error);
         if (error.status == STATUS_UNAUTHENTICATED && page->kind == PAGE_STATUS) {
             answer->headers = "WWW-Authenticate: Basic realm=\"firn: the password is a token\"\r\n";
@@ -119,7 +64,7 @@ static void refuse_misdirected(struct exchange *exchange, const struct route *ro
                                const char *path)
 {
     struct error error;
-    if (!check_token(exchange, &error)) {
+    if (!gate_check_token(&exchange->server->gate, &exchange->headers, &error)) {
         answer_error(&exchange->answer, &error);
     } else if (route) {
         answer_wrong_method(&exchange->answer,
@@ -152,7 +97,7 @@ static bool admit(const struct exchange *exchange, const struct route *route, st
 {
     const struct headers *headers = &exchange->headers;
     labels_apply(&headers->labels, call);
-    bool is_open = is_open_route(exchange->server, route);
+    bool is_open = gate_is_open(&exchange->server->gate, route);
     if (is_open) {
         call->caller.permission = PERMISSION_USE;
     }
@@ -217,7 +162,7 @@ static void serve_path(struct exchange *exchange, const char *path)
     struct error error;
     if (page) {
         fill_page(exchange, page);
-    } else if (!check_origin(exchange, is_open_route(exchange->server, route), &error)) {
+    } else if (!gate_check_route(&exchange->server->gate, &exchange->headers, route, &error)) {
         answer_error(&exchange->answer, &error);
     } else if (route && (exchange->method == EVHTTP_REQ_POST ||
                          (exchange->method == EVHTTP_REQ_GET && (route->flags & ROUTE_GET)))) {
@@ -270,8 +215,9 @@ static bool start(struct api *api, void **started, struct error *error)
     struct server *server = memory_zeroed(sizeof *server);
     *server = (struct server){
         .api = api,
-        .auth = features->auth,
-        .settings = features->settings,
+        .gate = {.auth = features->auth,
+                 .settings = features->settings,
+                 .checks_host = listener_is_loopback(listener) && !listener_has_tls(listener)},
         .listener = listener,
         .http = http,
         .connections = connections_create(http, base, listener),
