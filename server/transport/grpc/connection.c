@@ -31,69 +31,16 @@ struct connection {
     struct bufferevent *socket;
     struct evbuffer *unwritten;
     bool plain, reading;
+    struct channel channel;
     struct session session;
-    struct event *turn, *tick;
-    size_t held_bytes, output_bytes;
-    size_t *account; /* the total that held_bytes is part of */
-    int idle_ticks;  /* since the client last took what it was sent */
+    struct event *tick;
 };
-
-nghttp2_session *connection_session(struct connection *connection)
-{
-    return connection->session.http2;
-}
-
-void connection_wake(struct connection *connection)
-{
-    event_active(connection->turn, EV_TIMEOUT, 0);
-}
-
-void connection_admit(struct connection *connection)
-{
-    *connection->account -= connection->held_bytes;
-    connection->account = &connection->shared->admitted_bytes;
-    *connection->account += connection->held_bytes;
-}
-
-bool connection_has_room(const struct connection *connection, size_t size)
-{
-    return !backlog_is_full(connection->held_bytes + size, *connection->account);
-}
-
-void connection_hold(struct connection *connection, size_t size)
-{
-    connection->held_bytes += size;
-    *connection->account += size;
-}
-
-void connection_release(struct connection *connection, size_t size)
-{
-    connection->held_bytes -= size;
-    *connection->account -= size;
-}
-
-void connection_queue_output(struct connection *connection, size_t size)
-{
-    connection->output_bytes += size;
-    connection_hold(connection, size);
-}
-
-void connection_dequeue_output(struct connection *connection, size_t size)
-{
-    connection->output_bytes -= size;
-    connection_release(connection, size);
-}
-
-void connection_note_progress(struct connection *connection)
-{
-    connection->idle_ticks = 0;
-}
 
 static void close_connection(struct connection *connection)
 {
     LIST_REMOVE(connection, link);
     session_release(&connection->session);
-    event_free(connection->turn);
+    event_free(connection->channel.turn);
     event_free(connection->tick);
     bufferevent_free(connection->socket);
     listener_release(connection->shared->listener);
@@ -132,7 +79,7 @@ static bool send_frames(struct connection *connection)
     ssize_t frame_size = 0;
     const uint8_t *frame;
     while (!is_congested(connection) &&
-           (frame_size = nghttp2_session_mem_send(connection->session.http2, &frame)) > 0) {
+           (frame_size = nghttp2_session_mem_send(connection->channel.http2, &frame)) > 0) {
         if (size + (size_t)frame_size > sizeof gathered) {
             write_bytes(connection, gathered, size);
             size = 0;
@@ -146,25 +93,26 @@ static bool send_frames(struct connection *connection)
 
 static bool has_ended(const struct connection *connection)
 {
-    return !nghttp2_session_want_read(connection->session.http2) &&
-           !nghttp2_session_want_write(connection->session.http2);
+    return !nghttp2_session_want_read(connection->channel.http2) &&
+           !nghttp2_session_want_write(connection->channel.http2);
 }
 
 static bool may_run(const struct connection *connection)
 {
-    return connection->output_bytes < TURN_BYTES && !is_congested(connection);
+    return connection->channel.account.output_bytes < TURN_BYTES && !is_congested(connection);
 }
 
 static bool has_unread(const struct connection *connection)
 {
-    return connection->output_bytes > 0 || evbuffer_get_length(connection->unwritten) > 0;
+    return connection->channel.account.output_bytes > 0 ||
+           evbuffer_get_length(connection->unwritten) > 0;
 }
 
 static void schedule(struct connection *connection)
 {
-    /* A timer, unlike connection_wake, lets the loop look at the other sockets first. */
+    /* A timer, unlike channel_wake, lets the loop look at the other sockets first. */
     if (!TAILQ_EMPTY(&connection->session.queue) && may_run(connection)) {
-        evtimer_add(connection->turn, &(struct timeval){0});
+        evtimer_add(connection->channel.turn, &(struct timeval){0});
     }
     bool watched = !TAILQ_EMPTY(&connection->session.streams) || !connection->session.greeted ||
                    has_unread(connection) || has_ended(connection);
@@ -204,14 +152,14 @@ static void on_tick(evutil_socket_t fd, short events, void *context)
     struct connection *connection = context;
     bool greeted = connection->session.greeted;
     bool waiting = !greeted || has_unread(connection) || has_ended(connection);
-    connection->idle_ticks = waiting ? connection->idle_ticks + 1 : 0;
+    connection->channel.idle_ticks = waiting ? connection->channel.idle_ticks + 1 : 0;
 
     if (has_ended(connection) && !has_unread(connection) &&
-        connection->idle_ticks >= LINGER_TICKS) {
+        connection->channel.idle_ticks >= LINGER_TICKS) {
         close_connection(connection);
-    } else if (!greeted && connection->idle_ticks >= GREETING_TICKS) {
+    } else if (!greeted && connection->channel.idle_ticks >= GREETING_TICKS) {
         cut(connection, "slow");
-    } else if (connection->idle_ticks >= STALL_TICKS) {
+    } else if (connection->channel.idle_ticks >= STALL_TICKS) {
         backlog_report_cut("grpc");
         close_connection(connection);
     } else {
@@ -227,7 +175,7 @@ static void on_readable(struct bufferevent *socket, void *context)
     struct evbuffer_iovec chunk;
     while (evbuffer_get_length(input) > 0) {
         evbuffer_peek(input, -1, NULL, &chunk, 1);
-        if (nghttp2_session_mem_recv(connection->session.http2, chunk.iov_base, chunk.iov_len) <
+        if (nghttp2_session_mem_recv(connection->channel.http2, chunk.iov_base, chunk.iov_len) <
             0) {
             cut(connection, "malformed");
             return;
@@ -243,7 +191,7 @@ static void on_written(struct bufferevent *socket, void *context)
     (void)socket;
     struct connection *connection = context;
     if (!connection->reading) {
-        evtimer_add(connection->turn, &(struct timeval){0});
+        evtimer_add(connection->channel.turn, &(struct timeval){0});
     }
 }
 
@@ -261,14 +209,17 @@ void connection_open(struct connections *connections, int fd)
     struct bufferevent *socket = listener_stream(connections->listener, fd);
     struct event_base *base = bufferevent_get_base(socket);
     connection->shared = connections;
-    connection->account = &connections->anonymous_bytes;
     connection->socket = socket;
     connection->unwritten = bufferevent_get_output(socket);
     connection->plain = !bufferevent_openssl_get_ssl(socket);
-    connection->turn = memory_required(evtimer_new(base, on_turn, connection));
+    connection->channel = (struct channel){
+        .api = connections->api,
+        .account = account_open(&connections->totals),
+        .turn = memory_required(evtimer_new(base, on_turn, connection)),
+    };
     connection->tick = memory_required(evtimer_new(base, on_tick, connection));
     LIST_INSERT_HEAD(&connections->all, connection, link);
-    session_init(&connection->session, connection, connections->api);
+    session_init(&connection->session, &connection->channel);
 
     bufferevent_set_max_single_write(socket, 2 * WRITE_BYTES);
     bufferevent_setcb(socket, on_readable, on_written, on_event, connection);
@@ -280,7 +231,7 @@ void connections_drain(struct connections *connections)
     struct connection *connection;
     LIST_FOREACH (connection, &connections->all, link) {
         session_drain(&connection->session);
-        connection_wake(connection);
+        channel_wake(&connection->channel);
     }
 }
 
@@ -290,7 +241,7 @@ void connections_close(struct connections *connections)
         next = LIST_NEXT(each, link);
         /* The last stream's number tells the client which calls it may safely send again. */
         send_frames(each);
-        nghttp2_session_terminate_session(each->session.http2, NGHTTP2_NO_ERROR);
+        nghttp2_session_terminate_session(each->channel.http2, NGHTTP2_NO_ERROR);
         send_frames(each);
         close_connection(each);
     }

@@ -15,12 +15,11 @@ enum {
 
 static bool is_served(const char *name)
 {
-    static const char package[] = "firn.v1.";
-    if (strncmp(name, package, strlen(package)) != 0) {
+    if (strncmp(name, STREAM_PACKAGE, strlen(STREAM_PACKAGE)) != 0) {
         return name[0] == '\0';
     }
     for (size_t i = 0; i < rpc_count; i++) {
-        if (strcmp(name + strlen(package), rpc_table[i].service) == 0) {
+        if (strcmp(name + strlen(STREAM_PACKAGE), rpc_table[i].service) == 0) {
             return true;
         }
     }
@@ -45,9 +44,9 @@ static void send_if_changed(struct stream *stream)
 {
     struct error why;
     Grpc__Health__V1__HealthCheckResponse response = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
-    response.status = !stream->health.known_service  ? HEALTH(SERVICE_UNKNOWN)
-                      : api_ready(stream->api, &why) ? HEALTH(SERVING)
-                                                     : HEALTH(NOT_SERVING);
+    response.status = !stream->health.known_service           ? HEALTH(SERVICE_UNKNOWN)
+                      : api_ready(stream->channel->api, &why) ? HEALTH(SERVING)
+                                                              : HEALTH(NOT_SERVING);
     if ((int)response.status != stream->health.last_status) {
         stream->health.last_status = (int)response.status;
         stream_send(stream, &response.base);

@@ -203,7 +203,7 @@ static void check_token(struct stream *stream, struct text service, struct text 
     (void)service, (void)method;
     struct caller caller;
     struct error error;
-    if (!auth_identify(api_features(stream->api)->auth,
+    if (!auth_identify(api_features(stream->channel->api)->auth,
                        auth_bearer_token(stream->metadata.authorization), &stream->arena, &caller,
                        &error)) {
         stream_fail(stream, &error);

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "transport/backlog.h"
-#include "transport/grpc/connection.h"
 #include "transport/grpc/stream.h"
 
 enum {
@@ -48,11 +47,11 @@ static ssize_t read_output(nghttp2_session *session, int32_t id, uint8_t *buffer
     size = size < left ? size : left;
     memcpy(buffer, stream->output + stream->output_sent, size);
     stream->output_sent += size;
-    connection_note_progress(stream->connection);
+    stream->channel->idle_ticks = 0;
     if (size < left) {
         return (ssize_t)size;
     }
-    connection_dequeue_output(stream->connection, stream->output_size);
+    account_release_output(&stream->channel->account, stream->output_size);
     stream->output_size = stream->output_sent = 0;
     if (stream->finished) {
         *flags |= NGHTTP2_DATA_FLAG_EOF | NGHTTP2_DATA_FLAG_NO_END_STREAM;
@@ -65,7 +64,7 @@ static ssize_t read_output(nghttp2_session *session, int32_t id, uint8_t *buffer
 /* A response that is finished before it starts is one frame, with its status among the headers. */
 static void respond(struct stream *stream, const char *http_status)
 {
-    nghttp2_session *session = connection_session(stream->connection);
+    nghttp2_session *session = stream->channel->http2;
     if (stream->responding) {
         nghttp2_session_resume_data(session, stream->id);
         return;
@@ -90,7 +89,7 @@ void stream_send(struct stream *stream, const ProtobufCMessage *message)
     size_t message_size = protobuf_c_message_get_packed_size(message);
     size_t size = FRAMING_PREFIX_BYTES + message_size;
     if (stream->output_size + size > ALWAYS_SENT_BYTES &&
-        !connection_has_room(stream->connection, size)) {
+        !account_has_room(&stream->channel->account, size)) {
         struct error error;
         backlog_refuse(&error);
         stream_fail(stream, &error);
@@ -101,7 +100,7 @@ void stream_send(struct stream *stream, const ProtobufCMessage *message)
     framing_write_prefix(end, message_size);
     protobuf_c_message_pack(message, end + FRAMING_PREFIX_BYTES);
     stream->output_size += size;
-    connection_queue_output(stream->connection, size);
+    account_hold_output(&stream->channel->account, size);
     respond(stream, "200");
 }
 

@@ -33,7 +33,7 @@ static int on_begin_headers(nghttp2_session *http2, const nghttp2_frame *frame, 
         return 0;
     }
     int32_t id = frame->hd.stream_id;
-    struct stream *stream = stream_create(session->connection, session->api, id);
+    struct stream *stream = stream_create(session->channel, id);
     if (!stream) {
         return nghttp2_submit_rst_stream(http2, NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM);
     }
@@ -121,9 +121,9 @@ static int on_stream_closed(nghttp2_session *http2, int32_t id, uint32_t code, v
     return 0;
 }
 
-void session_init(struct session *session, struct connection *connection, struct api *api)
+void session_init(struct session *session, struct channel *channel)
 {
-    *session = (struct session){.connection = connection, .api = api};
+    *session = (struct session){.channel = channel};
     TAILQ_INIT(&session->streams);
     TAILQ_INIT(&session->queue);
 
@@ -136,8 +136,8 @@ void session_init(struct session *session, struct connection *connection, struct
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame);
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, on_frame_sent);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_closed);
-    nghttp2_session_server_new(&session->http2, callbacks, session);
-    memory_required(session->http2);
+    nghttp2_session_server_new(&channel->http2, callbacks, session);
+    memory_required(channel->http2);
     nghttp2_session_callbacks_del(callbacks);
 
     /* Without priorities nghttp2 keeps no tree of streams, nor closed and idle streams in it. */
@@ -147,14 +147,14 @@ void session_init(struct session *session, struct connection *connection, struct
         {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, STREAM_METADATA_BYTES},
         {SETTINGS_NO_PRIORITIES, 1},
     };
-    nghttp2_submit_settings(session->http2, NGHTTP2_FLAG_NONE, settings, COUNT_OF(settings));
-    nghttp2_session_set_local_window_size(session->http2, NGHTTP2_FLAG_NONE, 0,
+    nghttp2_submit_settings(channel->http2, NGHTTP2_FLAG_NONE, settings, COUNT_OF(settings));
+    nghttp2_session_set_local_window_size(channel->http2, NGHTTP2_FLAG_NONE, 0,
                                           CONNECTION_WINDOW_BYTES);
 }
 
 void session_release(struct session *session)
 {
-    nghttp2_session_del(session->http2);
+    nghttp2_session_del(session->channel->http2);
     for (struct stream *stream = TAILQ_FIRST(&session->streams), *next; stream; stream = next) {
         next = TAILQ_NEXT(stream, link);
         remove_stream(session, stream);
@@ -186,5 +186,5 @@ void session_tick(struct session *session, int64_t now_ms)
 void session_drain(struct session *session)
 {
     session->draining = true;
-    nghttp2_submit_shutdown_notice(session->http2);
+    nghttp2_submit_shutdown_notice(session->channel->http2);
 }

@@ -5,11 +5,8 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include <nghttp2/nghttp2.h>
+#include "transport/grpc/channel.h"
 
-#include "api/api.h"
-
-struct connection;
 struct stream;
 
 enum {
@@ -17,14 +14,12 @@ enum {
 };
 
 struct session {
-    nghttp2_session *http2;
-    struct connection *connection;
-    struct api *api;
+    struct channel *channel;
     bool greeted, draining;
     TAILQ_HEAD(, stream) streams, queue;
 };
 
-void session_init(struct session *session, struct connection *connection, struct api *api);
+void session_init(struct session *session, struct channel *channel);
 void session_release(struct session *session);
 
 /* Runs the complete request that has waited longest. False if there is none. */

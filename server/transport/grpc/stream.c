@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "transport/grpc/connection.h"
 #include "wire/limits.h"
 
 enum {
@@ -55,16 +54,15 @@ static bool starts_with(struct text text, const char *prefix)
     return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
-struct stream *stream_create(struct connection *connection, struct api *api, int32_t id)
+struct stream *stream_create(struct channel *channel, int32_t id)
 {
-    if (!connection_has_room(connection, OVERHEAD_BYTES)) {
+    if (!account_has_room(&channel->account, OVERHEAD_BYTES)) {
         return NULL;
     }
-    connection_hold(connection, OVERHEAD_BYTES);
+    account_hold(&channel->account, OVERHEAD_BYTES);
     struct stream *stream = memory_resize(NULL, sizeof *stream + ARENA_BYTES);
     *stream = (struct stream){
-        .connection = connection,
-        .api = api,
+        .channel = channel,
         .id = id,
         .run_by_ms = clock_boot_ms() + DEFAULT_TIMEOUT_MS,
         .arena = arena_over(stream->arena_bytes, ARENA_BYTES),
@@ -79,8 +77,8 @@ void stream_destroy(struct stream *stream)
         error_set(&why, STATUS_CANCELLED, "the client went away");
         stream->service->abandon(stream, &why);
     }
-    connection_release(stream->connection, OVERHEAD_BYTES + stream->request_bytes);
-    connection_dequeue_output(stream->connection, stream->output_size);
+    account_release(&stream->channel->account, OVERHEAD_BYTES + stream->request_bytes);
+    account_release_output(&stream->channel->account, stream->output_size);
     free(stream->output);
     arena_release(&stream->arena);
     free(stream);
@@ -97,7 +95,7 @@ void stream_on_header(struct stream *stream, struct text name, struct text value
             struct text *field = (struct text *)((char *)&stream->metadata + headers[i].offset);
             *field = (struct text){arena_string(&stream->arena, value), value.size};
             stream->request_bytes += value.size;
-            connection_hold(stream->connection, value.size);
+            account_hold(&stream->channel->account, value.size);
             return;
         }
     }
@@ -157,13 +155,13 @@ void stream_on_data(struct stream *stream, struct text data)
         return;
     }
     if (stream->request_bytes + data.size > OVERHEAD_BYTES &&
-        !connection_has_room(stream->connection, data.size)) {
+        !account_has_room(&stream->channel->account, data.size)) {
         stream_refuse(stream, STATUS_RESOURCE_EXHAUSTED,
                       "too many large requests at once; send fewer together");
         return;
     }
     stream->request_bytes += data.size;
-    connection_hold(stream->connection, data.size);
+    account_hold(&stream->channel->account, data.size);
 
     while (data.size > 0 && !stream->finished) {
         if (stream->messages > 0 && !stream->service->many_requests) {

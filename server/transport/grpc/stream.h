@@ -16,11 +16,14 @@
 #include "api/call.h"
 #include "base/arena.h"
 #include "base/error.h"
+#include "transport/grpc/channel.h"
 #include "transport/grpc/framing.h"
 #include "wire/text.h"
 
-struct connection;
 struct stream;
+
+/* What gRPC puts before the name of each service in the RPC table. */
+#define STREAM_PACKAGE "firn.v1."
 
 enum {
     STREAM_METADATA_BYTES = 16384,
@@ -51,8 +54,7 @@ struct metadata {
 };
 
 struct stream {
-    struct connection *connection;
-    struct api *api;
+    struct channel *channel;
     int32_t id;
     TAILQ_ENTRY(stream) link, queue_link;
     bool queued; /* it waits for its turn to run */
@@ -83,10 +85,10 @@ struct stream {
     alignas(max_align_t) char arena_bytes[];
 };
 
-/* For the connection (stream.c). */
+/* For the session (stream.c). */
 
 /* NULL if the connection holds too much already. */
-struct stream *stream_create(struct connection *connection, struct api *api, int32_t id);
+struct stream *stream_create(struct channel *channel, int32_t id);
 void stream_on_header(struct stream *stream, struct text name, struct text value);
 void stream_on_headers_end(struct stream *stream);
 void stream_on_data(struct stream *stream, struct text data);

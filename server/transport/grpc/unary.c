@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "transport/grpc/connection.h"
 #include "transport/grpc/stream.h"
 #include "transport/labels.h"
 #include "wire/limits.h"
@@ -10,9 +9,8 @@
 /* A service of another package keeps its full name, which matches nothing in the table. */
 static struct text without_package(struct text service)
 {
-    static const char package[] = "firn.v1.";
-    size_t size = strlen(package);
-    if (service.size < size || memcmp(service.data, package, size) != 0) {
+    size_t size = strlen(STREAM_PACKAGE);
+    if (service.size < size || memcmp(service.data, STREAM_PACKAGE, size) != 0) {
         return memchr(service.data, '.', service.size) ? service : text_of("");
     }
     return (struct text){service.data + size, service.size - size};
@@ -39,13 +37,13 @@ static void on_end(struct call *call)
         return;
     }
     answer(stream);
-    connection_wake(stream->connection);
+    channel_wake(stream->channel);
 }
 
 static void open_call(struct stream *stream, struct text service, struct text method)
 {
     const struct metadata *metadata = &stream->metadata;
-    struct call *call = call_create(stream->api, TRANSPORT_GRPC);
+    struct call *call = call_create(stream->channel->api, TRANSPORT_GRPC);
     call->owner = stream;
     call->on_end = on_end;
     stream->unary.call = call;
@@ -58,7 +56,7 @@ static void open_call(struct stream *stream, struct text service, struct text me
         answer(stream);
         return;
     }
-    connection_admit(stream->connection);
+    account_admit(&stream->channel->account);
     if (metadata->timeout.data) {
         int64_t timeout_ms;
         if (!framing_read_timeout(metadata->timeout, &timeout_ms)) {
