@@ -71,6 +71,12 @@ def transport(request):
     return request.param
 
 
+@pytest.fixture(params=[False, True], ids=["nng", "forked"])
+def forked(request):
+    """For each of libfirn's two ways to a daemon."""
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def certificates(shared_lab):
     return Certificates(shared_lab.path("certificates"))

@@ -96,6 +96,12 @@ class Client:
     def status(self):
         return self.call("Daemon.GetStatus")
 
+    def is_served(self):
+        try:
+            return bool(self.snowflakes())
+        except (OSError, RpcError):
+            return False
+
     def __enter__(self):
         return self
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from google.protobuf import json_format
 
-from harness import RpcError, assert_increasing, assert_unique, build, message, refused, run
+from harness import RpcError, assert_increasing, assert_unique, build, fresh, message, refused, run
 from harness.messages import STATUS_NAMES, Client, methods
 
 ADMIN, USER = "the-token-of-an-admin", "the-token-of-a-user"
@@ -86,12 +86,8 @@ def daemon(shared_lab):
 
 
 @pytest.fixture(params=[Nngcat, "grpcio", Curl, pytest.param(Grpcurl, marks=pytest.mark.all)])
-def client(request, daemon, shared_lab):
+def client(request, daemon):
     return daemon.client("grpc") if request.param == "grpcio" else request.param(daemon, ADMIN)
-
-
-def name():
-    return f"n{uuid.uuid4().hex}"
 
 
 def draw_and_decode(client, daemon):
@@ -117,7 +113,7 @@ def draw_and_decode(client, daemon):
 
 
 def count_and_report(client, daemon):
-    counter = name()
+    counter = fresh()
     created = client.call("Counters.Create", name=counter, start=2**50, step=2, uncached=True)
     assert created == daemon.nng.call("Counters.Get", name=counter)
     assert client.ids(counter, 2) == [str(2**50), str(2**50 + 2)]
@@ -147,7 +143,7 @@ def guard_requests(client, _):
 
 
 def take_tokens_and_change_states(client, _):
-    bucket = {"policy": "api", "key": name()}
+    bucket = {"policy": "api", "key": fresh()}
     outcomes = [client.call("Buckets.Take", cost=2, **bucket).outcome for _ in range(2)]
     assert outcomes == ["allowed", "denied"]
     limits = {"capacity": 9, "refill": 1, "period_ms": 86_400_000}
@@ -155,7 +151,7 @@ def take_tokens_and_change_states(client, _):
     assert client.call("Buckets.Restore", **bucket).capacity == 2
     assert client.call("Buckets.Get", **bucket).remaining == 0
 
-    entity = {"machine": "order", "id": name()}
+    entity = {"machine": "order", "id": fresh()}
     assert client.call("States.Create", **entity).outcome == "created"
     move = {"from": "created", "to": "paid"} | entity
     outcomes = [client.call("States.Transition", **move).outcome for _ in range(2)]
@@ -215,4 +211,4 @@ def test_a_use_token_draws_ids_and_changes_no_counter(client):
     client.token = USER
     assert client.snowflakes()
     with refused("PERMISSION_DENIED"):
-        client.call("Counters.Create", name=name())
+        client.call("Counters.Create", name=fresh())

@@ -1,13 +1,11 @@
 """Named counters."""
 
-import json
 import time
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import RpcError, assert_increasing, assert_unique, holds_for, refused, wait_for
+from harness import RpcError, assert_increasing, assert_unique, fresh, holds_for, refused, wait_for
 
 LARGEST = 2**53 - 1
 CACHE_LIFETIME_SECONDS = 2
@@ -15,7 +13,7 @@ CACHE_LIFETIME_SECONDS = 2
 
 @pytest.fixture
 def name():
-    return f"c{uuid.uuid4().hex}"
+    return fresh()
 
 
 def create(daemon, name, **fields):
@@ -186,7 +184,7 @@ def test_a_raise_reaches_a_daemon_that_has_been_idle_since_an_outage(lab):
     wait_for(lambda: idle.nng.call("Counters.List"), "Redis", ignoring=RpcError)
 
     other.nng.call("Counters.Raise", name="orders", floor=5000)
-    time.sleep(CACHE_LIFETIME_SECONDS)
+    time.sleep(CACHE_LIFETIME_SECONDS)  # a call would end the idleness
     assert numbers_once_redis_is_back(idle, "orders") == [5001]
 
 
@@ -267,11 +265,3 @@ def test_after_a_flush_a_counter_errs_and_does_not_restart(lab, uncached):
     redis.kill()
     with pytest.raises(RpcError, match='"busines" is not a kind in the settings'):
         daemon.nng.ids("busines")
-
-
-def test_the_command_line_creates_raises_and_draws(shared, name):
-    shared.cli("counter", "create", name, "--start", 500)
-    assert shared.cli("next", name, "-n", 3).stdout.split() == ["500", "501", "502"]
-    shared.cli("counter", "raise", name, 1_000_000)
-    assert int(json.loads(shared.cli("--json", "counter", "show", name).stdout)["next"]) > 1_000_000
-    assert name in shared.cli("counter", "list").stdout

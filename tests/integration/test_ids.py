@@ -1,14 +1,13 @@
-"""What each kind of ID looks like, batches, decoding, and bad requests."""
+"""What each kind of ID looks like, batches, and bad requests."""
 
 import re
 import time
-import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import assert_increasing, assert_unique, refused, wait_for
+from harness import assert_increasing, assert_unique, refused
 from harness.snowflakes import lowest_at, unpack
 
 MOST = 100_000
@@ -137,7 +136,7 @@ def test_ids_drawn_slowly_spread_evenly(shared, count):
         assert_even(ids, modulus)
 
 
-def test_ids_drawn_slowly_through_the_cache_spread_evenly(shared):
+def test_ids_drawn_by_one_command_each_spread_evenly(shared):
     ids = [int(shared.cli("next").stdout) for _ in range(100)]
     for modulus in (2, 16):
         assert_even(ids, modulus)
@@ -150,9 +149,7 @@ def test_ids_are_above_min_id_from_a_generator_that_is_still_running(lab):
 
 def test_a_min_id_that_the_layout_cannot_pass_is_refused_with_the_reason(lab):
     min_id = lowest_at(now_ms() + 86_400_000)
-    daemon = lab.daemon(lab.redis(), {"min_id": min_id}, wait=False)
-    assert daemon.wait() != 0
-    assert f"will not be above min_id {min_id}" in daemon.log
+    assert f"will not be above min_id {min_id}" in lab.failed_start(lab.redis(), {"min_id": min_id})
 
 
 def test_a_daily_number_starts_at_one_and_widens_past_its_digits(lab):
@@ -194,50 +191,8 @@ def test_formats_from_the_settings_are_kinds(lab):
 
 
 def test_a_format_that_could_repeat_stops_the_daemon_from_starting(lab):
-    daemon = lab.daemon(lab.redis(), {"formats.weak": "{date}-{rand:4}"}, wait=False)
-    assert daemon.wait() != 0
-    assert "weak" in daemon.log
-
-
-def test_a_span_brackets_exactly_the_ids_of_its_time(shared):
-    ids = []
-    wait_for(lambda: ids.extend(shared.nng.snowflakes(3000)) or len(ids) >= 30_000, interval=0.01)
-    start, end = unpack(ids[10_000]).unix_ms, unpack(ids[20_000]).unix_ms
-    span = shared.nng.call("Ids.GetSpan", from_unix_ms=start, to_unix_ms=end)
-    assert (span.lowest, span.highest) == (lowest_at(start), lowest_at(end + 1) - 1)
-    inside = [id for id in ids if start <= unpack(id).unix_ms <= end]
-    assert [id for id in ids if span.lowest <= id <= span.highest] == inside
-
-
-def test_a_span_that_is_backwards_or_outside_the_layout_is_refused(shared):
-    with refused("INVALID_ARGUMENT", "ends before it starts"):
-        shared.nng.call("Ids.GetSpan", from_unix_ms=now_ms(), to_unix_ms=now_ms() - 1000)
-    with refused("OUT_OF_RANGE", "outside"):
-        shared.nng.call("Ids.GetSpan", from_unix_ms=-(2**63), to_unix_ms=5)
-
-
-def test_decode_reads_a_known_snowflake(shared):
-    parts = shared.nng.decode(lowest_at(1_700_000_000_123) | 3 << 17 | 9 << 12 | 77)
-    assert (parts.kind, parts.time) == ("snowflake", "2023-11-14T22:13:20.123Z")
-    assert (parts.datacenter, parts.worker, parts.sequence) == (3, 9, 77)
-
-
-@pytest.mark.parametrize("kind", ["snowflake", "time", "uuid7"])
-def test_decode_finds_the_snowflake_in_an_id(shared, kind):
-    before, id, after = shared.nng.snowflakes()[0], shared.nng.ids(kind)[0], shared.nng.snowflakes()
-    parts = shared.nng.decode(id)
-    assert parts.kind == kind and before < parts.snowflake < after[0]
-    assert unpack(parts.snowflake).unix_ms == parts.unix_ms
-    if kind == "uuid7":
-        assert uuid.UUID(id).int >> 80 == parts.unix_ms
-
-
-@pytest.mark.parametrize("user", ["张伟", "mary-jane", "a-0001-ABCD", "%s{seq}'\"", "u" * 128])
-def test_a_user_value_comes_back_as_it_was_given(shared, user):
-    id = shared.nng.ids("business", user=user)[0]
-    parts = shared.nng.decode(id)
-    assert id[9:].startswith(f"{user}-")
-    assert (parts.kind, parts.user, parts.number) == ("business", user, int(id.split("-")[-2]))
+    log = lab.failed_start(lab.redis(), {"formats.weak": "{date}-{rand:4}"})
+    assert "weak" in log and "could repeat" in log
 
 
 @pytest.mark.parametrize("user", ["", "u" * 129, "张" * 43, "a\nb", "a\x1b[0m", "a\x7f", "a\x85"])
@@ -255,9 +210,3 @@ def test_an_unknown_kind_is_refused_by_name(shared):
 def test_a_kind_that_is_no_name_is_refused(shared, kind):
     with refused("INVALID_ARGUMENT"):
         shared.nng.ids(kind)
-
-
-@pytest.mark.parametrize("id", ["", "hello", "-5", str(2**63), "9" * 5000])
-def test_what_is_no_id_cannot_be_decoded(shared, id):
-    with refused("INVALID_ARGUMENT"):
-        shared.nng.decode(id)

@@ -3,11 +3,11 @@
 import re
 import time
 from collections import Counter
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 
 import pytest
 
-from harness import assert_increasing, assert_unique, refused, wait_for
+from harness import assert_increasing, assert_unique, fresh, refused, wait_for
 from harness.library import Driver, connect
 from harness.snowflakes import unpack
 
@@ -20,15 +20,10 @@ def joined(lists):
     return [id for ids in lists for id in ids]
 
 
-def counter(daemon, lab, **fields):
-    name = lab.path(lab.directory.name).name.lower()
+def counter(daemon, **fields):
+    name = fresh()
     daemon.nng.call("Counters.Create", name=name, **fields)
     return name
-
-
-def pass_time(seconds):
-    until = time.monotonic() + seconds
-    wait_for(lambda: time.monotonic() >= until, "the cache to age")
 
 
 @pytest.mark.threaded
@@ -104,7 +99,7 @@ def test_ids_are_fresh_after_an_idle_spell(shared, lab):
 
     def comes_after_another_callers(draw):
         draw(50000)
-        pass_time(0.5)
+        time.sleep(0.5)
         fence = shared.nng.snowflakes()[0]
         return draw(1)[0] > fence
 
@@ -123,11 +118,11 @@ def test_ids_drawn_slowly_through_the_cache_spread_evenly(shared, lab):
 
 
 def test_a_slow_caller_wastes_no_numbers(shared, lab):
-    name = counter(shared, lab)
+    name = counter(shared)
     client, ids = connect(lab, shared, max_age_ms=20), []
     for _ in range(10):
         ids += client.text(name)
-        pass_time(0.03)
+        time.sleep(0.03)
     ids += client.call("texts", kind=name, count=500) + shared.nng.ids(name)
     assert ids == [str(number) for number in range(1, 512)]
 
@@ -135,12 +130,12 @@ def test_a_slow_caller_wastes_no_numbers(shared, lab):
 def test_a_counter_is_cached_unless_it_asks_not_to_be(shared, lab):
     proxy = lab.proxy(shared)
     client = connect(lab, proxy)
-    cached = counter(shared, lab, template="ORDER_{seq}")
+    cached = counter(shared, template="ORDER_{seq}")
     ids = client.text(cached, 5000)
     assert_increasing([int(id.removeprefix("ORDER_")) for id in ids])
     assert proxy.requests < 500
 
-    strict, ids = counter(shared, lab, uncached=True), []
+    strict, ids = counter(shared, uncached=True), []
     for _ in range(3):
         ids += client.text(strict, 20) + shared.nng.ids(strict)
     ids += sorted(joined(client.spread("threads", 8, "text", kind=strict, count=5)), key=int)
@@ -157,7 +152,7 @@ def test_one_cache_serves_every_user(shared, lab):
 
 
 def test_bad_input_is_explained_and_spends_no_number(shared, lab):
-    name = counter(shared, lab, template="{user}/{seq}")
+    name = counter(shared, template="{user}/{seq}")
     client = connect(lab, shared, max_age_ms=60000)
     faults = {None: "needs a user", " ": "needs a user", "x" * 129: "128", "a\x01": "control"}
     for user, mention in (faults | {"a\udcff": "UTF-8"}).items():
@@ -175,12 +170,12 @@ def test_bad_input_is_explained_and_spends_no_number(shared, lab):
 
 
 def test_no_cached_id_outlives_its_date(lab):
-    zone = timezone(timedelta(hours=7))
-    midnight = datetime(2028, 3, 1, tzinfo=zone).timestamp()
-    clock = lab.clock(midnight - 18)
+    midnight = datetime.fromisoformat("2028-03-01T00:00:00+07:00").timestamp()
+    clock = lab.clock(midnight - 3600)
     daemons = lab.daemons(2, lab.redis(clock=clock), {"timezone": "Asia/Bangkok"}, clock=clock)
     driver = Driver(lab)
     clients = [driver.open(daemon, max_age_ms=60000, timeout_ms=20000) for daemon in daemons]
+    clock.travel(midnight - 8, *daemons)
     before = joined(client.text("business", 2000, user="U") for client in clients)
     assert clock.now() < midnight, "the machine was too slow to fill the cache before midnight"
     assert {id[:8] for id in before} == {"20280229"}
@@ -200,7 +195,7 @@ def test_clients_and_kinds_in_one_thread_do_not_mix(shared, lab):
         assert slots.isdisjoint((other if daemon is shared else shared).status().slots)
 
     client = clients[0][0]
-    kinds = [counter(shared, lab, template=f"K{i}-{{seq}}") for i in range(10)]
+    kinds = [counter(shared, template=f"K{i}-{{seq}}") for i in range(10)]
     ids = []
     for i, kind in list(enumerate(kinds)) * 2:
         ids += client.text(kind, 200)

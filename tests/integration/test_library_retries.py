@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import RpcError, holds_for, refused, wait_for
+from harness import RpcError, free_port, fresh, holds_for, refused, wait_for
 from harness.library import connect
 
 SETTINGS = {
@@ -22,8 +22,8 @@ def daemon(shared_lab):
 
 
 @pytest.fixture
-def payment(lab):
-    return {"scope": "payments", "id": lab.directory.name, "fingerprint": "10 euros"}
+def payment():
+    return {"scope": "payments", "id": fresh(), "fingerprint": "10 euros"}
 
 
 def counting(size):
@@ -90,10 +90,10 @@ def test_a_signed_scope_takes_the_ids_that_it_issued(daemon, lab, payment):
     client = connect(lab, daemon)
     (id,) = client.call("request_id", scope="signed")
     assert client.call("begin", **payment | {"scope": "signed", "id": id})[0] == "acquired"
-    assert client.answers("begin", **payment | {"scope": "signed"})[0].status != "OK"
+    with refused("INVALID_ARGUMENT", "not signed"):
+        client.call("begin", **payment | {"scope": "signed"})
 
 
-@pytest.mark.parametrize("forked", [False, True], ids=["nng", "forked"])
 def test_a_lost_reply_is_resent_with_one_effect(daemon, lab, payment, forked):
     proxy, key = lab.proxy(daemon), payment["id"]
     client = connect(lab, proxy, forked=forked)
@@ -117,7 +117,7 @@ def test_a_call_whose_effect_is_unknown_does_not_say_unavailable(daemon, lab, pa
     proxy = lab.proxy(daemon)
     client = connect(lab, proxy, timeout_ms=1500)
     client.next()
-    proxy.target = 1
+    proxy.target = free_port()
     proxy.drop_reply(to=b"Begin")
     with refused("DEADLINE_EXCEEDED"):
         client.call("begin", **payment)
@@ -126,7 +126,7 @@ def test_a_call_whose_effect_is_unknown_does_not_say_unavailable(daemon, lab, pa
 
 
 def test_buckets_and_states_report_their_outcomes(daemon, lab):
-    client, key = connect(lab, daemon), lab.directory.name
+    client, key = connect(lab, daemon), fresh()
     take = {"policy": "api", "key": key, "cost": 2}
     assert client.call("take", **take, request_id="a") == ["allowed", "1", "0", "0"]
     assert client.call("take", **take, request_id="a")[:3] == ["allowed", "1", "1"]

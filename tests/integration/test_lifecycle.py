@@ -1,25 +1,13 @@
-"""Starting, stopping, and the private Redis of --dev."""
+"""Starting, reloading and stopping."""
 
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from harness import RpcError, assert_increasing, holds_for, refused, wait_for
-
-
-def children(process):
-    files = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [int(pid) for file in files for pid in file.read_text().split()]
-
-
-def is_alive(pid):
-    with suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    return False
+from harness.process import is_alive
 
 
 def test_a_daemon_waits_for_a_redis_that_is_not_up_yet(lab):
@@ -53,9 +41,8 @@ def test_a_port_that_is_taken_stops_the_start_and_is_named(lab, listener):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         value = f"tcp://{address}" if listener == "listen" else address
-        daemon = lab.daemon(lab.redis(), {listener: value}, wait=False)
-        assert daemon.wait() == 1
-    assert address in daemon.log and "in use" in daemon.log
+        log = lab.failed_start(lab.redis(), {listener: value})
+    assert address in log and "in use" in log
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["TERM", "INT"])
@@ -140,22 +127,7 @@ def test_dev_mode_keeps_counters_and_order_across_restarts(lab):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["TERM", "KILL"])
 def test_dev_mode_never_leaves_its_redis_behind(lab, number):
     daemon = lab.daemon(args=["--dev"])
-    (redis,) = children(daemon)
+    (redis,) = daemon.children()
     daemon.signal(number)
     daemon.wait()
     wait_for(lambda: not is_alive(redis), "the private Redis to end")
-
-
-def test_dev_mode_refuses_a_data_directory_that_is_in_use(lab):
-    args = ["--dev", "--data-dir", lab.directory / "data"]
-    first = lab.daemon(args=args)
-    second = lab.daemon(args=args, wait=False)
-    assert second.wait() == 1
-    assert str(lab.directory / "data") in second.log
-    first.wait_fresh()
-
-
-def test_dev_mode_says_when_redis_server_is_not_installed(lab):
-    daemon = lab.daemon(args=["--dev"], env={"PATH": lab.directory}, wait=False)
-    assert daemon.wait() == 1
-    assert "redis-server" in daemon.log

@@ -1,9 +1,9 @@
-"""The links between the project's Markdown pages."""
+"""The manual's links resolve, and its lists agree with the programs."""
 
 import re
 from urllib.parse import unquote
 
-from harness import build
+from harness import build, run
 
 FOLDERS = ("client", "deploy", "docs", "proto", "server", "tests")
 
@@ -38,3 +38,33 @@ def test_a_missing_page_or_heading_is_noticed(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# It's `here`\n[a](#its-here) [b](#gone) [c](gone.md) [d](page.md#its-here)\n")
     assert dead_links(page) == ["#gone", "gone.md"]
+
+
+def help_of(program):
+    return run(build.program(program), "--help").stdout
+
+
+def test_the_settings_reference_agrees_with_the_table():
+    pattern = r"^  (\S+?)=(\S+)(?:  \(default: (.*)\))?\n +(.*)"
+    table = re.findall(pattern, help_of("firnd"), re.M)
+    page = (build.ROOT / "docs" / "settings.md").read_text().replace("\\|", "|")
+    assert len(table) > 50
+    assert re.findall(r"^\| `(\S+)` \| `(\S+)` \| (?:`(\S+)` )?\| (.*) \|$", page, re.M) == table
+
+
+def manual_page(name):
+    return (build.ROOT / "docs" / "man" / name).read_text().replace("\\-", "-")
+
+
+def test_the_daemons_manual_page_has_every_flag():
+    flags = re.findall(r"^  (--[\w-]+)", help_of("firnd"), re.M)
+    described = re.findall(r"^\.TP\n\.BI? (--[\w-]+)", manual_page("firnd.8"), re.M)
+    assert flags and sorted(described) == sorted(flags)
+
+
+def test_the_clients_manual_page_has_every_command():
+    overview = help_of("firn").split("Commands:")[1].split("\n\n")[0]
+    commands = re.findall(r"^  ([a-z]+) ([a-z]*)", overview, re.M)
+    assert commands
+    for command, subcommand in commands:
+        assert re.search(rf'^\.B\w? "?{command}\b.*{subcommand}', manual_page("firn.1"), re.M)

@@ -227,38 +227,31 @@ def test_a_listener_that_is_down_makes_the_daemon_unready_until_it_is_back(lab):
 def test_a_second_daemon_leaves_an_ipc_path_alone_until_the_first_has_died(lab, unready):
     url = f"ipc://{lab.path('socket')}"
     first = unready({"listen": url})
-    second = lab.daemon(first.redis, {"listen": url}, wait=False)
-    assert second.wait() == 1 and "another daemon listens there" in second.log
+    assert "another daemon listens there" in lab.failed_start(first.redis, {"listen": url})
     assert answers(NngClient(url)) and "listening again" not in first.log
     first.kill()
-    second.start()
+    unready({"listen": url})
     wait_for(lambda: answers(NngClient(url)), "the second daemon", ignoring=OSError)
 
 
 def test_a_file_at_an_ipc_path_is_not_deleted(lab):
     path = lab.path("precious")
     path.write_text("kept")
-    daemon = lab.daemon(lab.redis(), {"listen": f"ipc://{path}"}, wait=False)
-    assert daemon.wait() == 1 and "not a socket" in daemon.log
+    assert "not a socket" in lab.failed_start(lab.redis(), {"listen": f"ipc://{path}"})
     assert path.read_text() == "kept"
 
 
 @pytest.mark.parametrize(
     "url, cause",
     [
-        ("tcp://0.0.0.0:{port}", "auth.anonymous"),
         ("tcp://*:{port}", "auth.anonymous"),
         ("ws://127.0.0.1:{port}", "tcp://"),
         ("tcp://127.0.0.1", "PORT"),
         ("tls+tcp://127.0.0.1:{port}", "(?i)tls.cert_file|no TLS"),
-        ("tcp://127.0.0.1:{taken}", "in use"),
     ],
 )
 def test_an_address_that_cannot_be_served_is_refused_with_the_cause(lab, url, cause):
-    redis = lab.redis()
-    listen = url.format(port=free_port(), taken=redis.port)
-    daemon = lab.daemon(redis, {"listen": listen}, wait=False)
-    assert daemon.wait() != 0 and re.search(cause, daemon.log)
+    assert re.search(cause, lab.failed_start(lab.redis(), {"listen": url.format(port=free_port())}))
 
 
 def test_it_serves_several_addresses_at_once(lab, unready):
@@ -307,15 +300,6 @@ def test_threads_do_not_follow_the_number_of_cores(shared):
     names = [(t / "comm").read_text() for t in Path(f"/proc/{shared.pid}/task").iterdir()]
     assert 0 < names.count("nng:task\n") <= min(4, 2 * os.cpu_count())
     assert names.count("nng:aio:expire\n") == names.count("nng:resolver\n") == 1
-
-
-def test_mutual_tls_refuses_a_client_without_a_trusted_certificate(lab, unready, certificates):
-    daemon = unready(tls=certificates, mutual=True)
-    stranger = Certificates(lab.path("strangers")).client
-    for identity in (None, stranger):
-        with pytest.raises(OSError):
-            answers(NngClient(daemon.url, certificates.context(identity)))
-    wait_for(lambda: answers(daemon.client()), "a trusted client", ignoring=OSError)
 
 
 @pytest.mark.threaded

@@ -1,4 +1,4 @@
-"""The example file as people save it, and the pages that list the settings."""
+"""The example settings file, as people save it."""
 
 import re
 
@@ -11,13 +11,9 @@ EXAMPLE = (build.ROOT / "deploy" / "firnd.conf").read_text()
 SAMPLE = EXAMPLE.replace("1288834974657L", "1704067200000L") + 'slots = "512-767";\n'
 
 
-def firnd(*args, **options):
-    return run(build.program("firnd"), *args, **options)
-
-
 def check(tmp_path, content, **options):
     (tmp_path / "firnd.conf").write_bytes(content)
-    return firnd("--config", "firnd.conf", "--check", cwd=tmp_path, **options)
+    return run(build.program("firnd"), "--config", "firnd.conf", "--check", cwd=tmp_path, **options)
 
 
 HARMLESS = {
@@ -79,30 +75,3 @@ def test_the_examples_in_comments_work_too(lab, certificates):
     assert daemon.http.ids("ticket", 1)[0].startswith("T")
     assert daemon.http.call("States.Create", machine="order", id="1").outcome == "created"
     assert daemon.http.call("Buckets.Take", policy="exports", key="k").outcome == "allowed"
-
-
-def test_the_reference_agrees_with_the_table():
-    pattern = r"^  (\S+?)=(\S+)(?:  \(default: (.*)\))?\n +(.*)"
-    table = re.findall(pattern, firnd("--help").stdout, re.M)
-    page = (build.ROOT / "docs" / "settings.md").read_text().replace("\\|", "|")
-    assert len(table) > 50
-    assert re.findall(r"^\| `(\S+)` \| `(\S+)` \| (?:`(\S+)` )?\| (.*) \|$", page, re.M) == table
-
-
-def manual_page(name):
-    return (build.ROOT / "docs" / "man" / name).read_text().replace("\\-", "-")
-
-
-def test_the_daemons_manual_page_has_every_flag():
-    flags = re.findall(r"^  (--[\w-]+)", firnd("--help").stdout, re.M)
-    assert sorted(re.findall(r"^\.TP\n\.BI? (--[\w-]+)", manual_page("firnd.8"), re.M)) == sorted(
-        flags
-    )
-
-
-def test_the_clients_manual_page_has_every_command():
-    overview = run(build.program("firn"), "--help").stdout.split("Commands:")[1].split("\n\n")[0]
-    commands = re.findall(r"^  ([a-z]+) ([a-z]*)", overview, re.M)
-    assert commands
-    for command, subcommand in commands:
-        assert re.search(rf'^\.B\w? "?{command}\b.*{subcommand}', manual_page("firn.1"), re.M)
