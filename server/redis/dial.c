@@ -89,19 +89,47 @@ void dial_explain(struct bufferevent *stream, short events, struct error *error)
 {
     const char *reason =
         events & BEV_EVENT_ERROR && errno != 0 ? strerror(errno) : "it closed the connection";
-    SSL *session = bufferevent_openssl_get_ssl(stream);
-    if (session && SSL_get_verify_mode(session) != SSL_VERIFY_NONE &&
-        SSL_get_verify_result(session) != X509_V_OK) {
-        error_set(error, STATUS_UNAVAILABLE, "its certificate is not trusted (redis.ca_file): %s",
-                  X509_verify_cert_error_string(SSL_get_verify_result(session)));
-        return;
-    }
-    for (unsigned long code; session && (code = bufferevent_get_openssl_error(stream));) {
+    bool has_tls = bufferevent_openssl_get_ssl(stream);
+    for (unsigned long code; has_tls && (code = bufferevent_get_openssl_error(stream));) {
         if (ERR_GET_LIB(code) == ERR_LIB_SSL) {
             reason = access_tls_reason(code);
         }
     }
     error_set(error, STATUS_UNAVAILABLE, "%s", reason);
+}
+
+static long verification_of(const SSL *session)
+{
+    bool verifies = session && SSL_get_verify_mode(session) != SSL_VERIFY_NONE;
+    return verifies ? SSL_get_verify_result(session) : X509_V_OK;
+}
+
+/* A server that sends its signature algorithms is asking for a certificate. Its refusal may come as
+ * a bare reset, since in TLS 1.3 the greeting is already on its way. */
+static bool asked_for_certificate(SSL *session)
+{
+    return session && SSL_get_sigalgs(session, -1, NULL, NULL, NULL, NULL, NULL) > 0;
+}
+
+static void explain_no_greeting(struct dial *dial, struct bufferevent *stream, short events)
+{
+    struct error *error = &dial->error;
+    dial_explain(stream, events, error);
+    SSL *session = bufferevent_openssl_get_ssl(stream);
+    long verification = verification_of(session);
+    if (verification == X509_V_ERR_HOSTNAME_MISMATCH ||
+        verification == X509_V_ERR_IP_ADDRESS_MISMATCH) {
+        bool announced = dial->peer == PEER_PRIMARY && dial->access->url.topology != REDIS_SINGLE;
+        error_set(error, STATUS_UNAVAILABLE, "its certificate is not valid for this host%s",
+                  announced ? "; have the server announce a name that is in it" : "");
+    } else if (verification != X509_V_OK) {
+        error_set(error, STATUS_UNAVAILABLE, "its certificate is not trusted (redis.ca_file): %s",
+                  X509_verify_cert_error_string(verification));
+    } else if (asked_for_certificate(session)) {
+        error_wrap(error, "no greeting after it asked for a client certificate (redis.cert_file)");
+    } else if (!session && dial->endpoint->port != 0) {
+        error_wrap(error, "no greeting (a TLS port needs rediss)");
+    }
 }
 
 static void on_event(struct bufferevent *stream, short events, void *context)
@@ -110,10 +138,7 @@ static void on_event(struct bufferevent *stream, short events, void *context)
     if (events & BEV_EVENT_CONNECTED) {
         return;
     }
-    dial_explain(stream, events, &dial->error);
-    if (!dial->access->tls && dial->endpoint->port != 0) {
-        error_wrap(&dial->error, "no greeting (a TLS port needs rediss)");
-    }
+    explain_no_greeting(dial, stream, events);
     try_next(dial);
 }
 

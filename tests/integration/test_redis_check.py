@@ -162,13 +162,14 @@ def test_tls_is_verified_by_default(lab, certificates):
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
 def test_a_certificate_for_another_host_is_refused(lab, certificates, host):
     _, port = serve_tls(lab, certificates, certificates.issue("stranger", "DNS:other.test"))
-    assert "mismatch" in refusal(f"rediss://{host}:{port}", {"redis.ca_file": certificates.ca})
+    output = refusal(f"rediss://{host}:{port}", {"redis.ca_file": certificates.ca})
+    assert "not valid for this host" in output
 
 
 def test_a_client_certificate_is_shown(lab, certificates):
     _, port = serve_tls(lab, certificates, clients="yes")
     url, settings = f"rediss://127.0.0.1:{port}", {"redis.ca_file": certificates.ca}
-    refusal(url, settings)
+    assert "asked for a client certificate" in refusal(url, settings)
     settings["redis.cert_file"] = certificates.client.cert
     assert "redis.key_file" in refusal(url, settings | {"redis.key_file": certificates.server.key})
     assert ALL_WORKS in check(url, settings | {"redis.key_file": certificates.client.key})
