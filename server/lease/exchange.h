@@ -7,6 +7,8 @@
 #include "base/error.h"
 
 enum {
+    LEASE_HORIZON_MS = 2000, /* these two as in prelude.lua */
+    LEASE_MARGIN_MS = 1000,
     LEASE_MAX_SLOTS = 1024,                /* that one daemon holds */
     LEASE_MAX_CLOCK_DIFFERENCE_MS = 10000, /* beyond which the scripts refuse */
     LEASE_RUN_ID_BYTES = 41,
@@ -50,8 +52,8 @@ struct lease_request {
     int64_t estimate_ms; /* cluster time, or the wall clock while that is unknown */
     int64_t wall_ms;
     struct replica_sighting remembered;
-    int acknowledged;           /* by the last WAIT; stands in for INFO where that is blocked */
-    const char *forgive_run_id; /* the primary whose missing replicas no longer count, or "" */
+    int acknowledged; /* by the last WAIT; stands in for INFO where that is blocked */
+    bool forgive;     /* the missing replicas, if this is still the remembered primary */
 
     uint64_t owner;     /* ACQUIRE */
     int needed, wanted; /* ACQUIRE: slots to take in any case, and at most */

@@ -45,7 +45,7 @@ void fence_annotate(const struct fence *fence, struct lease_request *request)
 {
     request->remembered = fence->replicas;
     request->acknowledged = fence->acknowledged;
-    request->forgive_run_id = fence->redialled || fence->stale ? fence->replicas.run_id : "";
+    request->forgive = fence->redialled || fence->stale;
 }
 
 bool fence_observe(struct fence *fence, const struct lease_reply *reply)

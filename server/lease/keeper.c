@@ -5,8 +5,6 @@
 #include <sys/param.h>
 
 enum {
-    HORIZON_MS = 2000, /* as in prelude.lua */
-    MARGIN_MS = 1000,
     RESERVE_SECONDS = 600,
     GROW_INTERVAL_MS = 500,
     SHRINK_INTERVAL_MS = 15000,
@@ -179,7 +177,8 @@ static void note_renewals(struct keeper *keeper, const struct lease_reply *reply
         struct holding holding = keeper->holdings[i];
         if (holding.starts_over) {
             holding.starts_over = false;
-            holding.from_ms = MAX(holding.from_ms, reply->now_ms + HORIZON_MS + MARGIN_MS);
+            holding.from_ms =
+                MAX(holding.from_ms, reply->now_ms + LEASE_HORIZON_MS + LEASE_MARGIN_MS);
         }
         if (reply->values[i] != 0) {
             holding.renewed_until_ms = reply->now_ms >= holding.from_ms ? reply->values[i] : 0;
@@ -195,7 +194,7 @@ static void note_renewals(struct keeper *keeper, const struct lease_reply *reply
 static bool follows_gap(struct keeper *keeper, int64_t boot_ms)
 {
     bool gap = keeper->fence.has_had_replicas && boot_ms >= keeper->gap_boot_ms;
-    keeper->gap_boot_ms = keeper->script_boot_ms + HORIZON_MS;
+    keeper->gap_boot_ms = keeper->script_boot_ms + LEASE_HORIZON_MS;
     for (int i = 0; gap && i < keeper->holding_count; i++) {
         struct holding *holding = &keeper->holdings[i];
         holding->starts_over = true;

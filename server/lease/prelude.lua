@@ -14,12 +14,11 @@ local MAX_LAG_SECONDS = 2
 
 local hash = KEYS[1]
 local agreed = { version = "1", layout = ARGV[1], timezone = ARGV[2] }
-local estimate, wall = tonumber(ARGV[3]), tonumber(ARGV[4])
-local remembered_count, remembered_seen = tonumber(ARGV[5]), tonumber(ARGV[6])
-local acknowledged, forgive_run_id = tonumber(ARGV[7]), ARGV[8]
-local first_slot, last_slot = tonumber(ARGV[9]), tonumber(ARGV[10])
-local remembered_names, remembered_writer = ARGV[11], ARGV[12]
-local max_clock_difference = tonumber(ARGV[13])
+local first_slot, last_slot = tonumber(ARGV[3]), tonumber(ARGV[4])
+local estimate, wall, max_clock_difference = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
+local remembered_count, remembered_seen = tonumber(ARGV[8]), tonumber(ARGV[9])
+local same_primary, remembered_names = ARGV[10] == run_id, ARGV[11]
+local acknowledged, forgive = tonumber(ARGV[12]), ARGV[13] == "1"
 local OWN_ARGS = 14
 
 local time = redis.pcall("TIME")
@@ -52,7 +51,7 @@ local function known_replicas()
     count, names = 0, ""
   end
   if remembered_count >= math.max(count, 1) and remembered_seen > seen
-    and (not inherited or remembered_writer == run_id) then
+    and (not inherited or same_primary) then
     count, seen, names = remembered_count, remembered_seen, remembered_names
   end
   local present, in_step = replicas_online(MAX_LAG_SECONDS)
@@ -61,7 +60,7 @@ local function known_replicas()
   end
   local all, missing = join(present, names)
   -- Only replicas that the caller has missed all along are written off.
-  local forgiven = forgive_run_id == run_id and seen == remembered_seen and in_step >= acknowledged
+  local forgiven = forgive and same_primary and seen == remembered_seen and in_step >= acknowledged
   if (in_step >= count and missing == 0) or forgiven then
     return in_step, now, present
   end

@@ -55,17 +55,17 @@ static void add_prelude_words(struct words *words, const struct lease_site *site
     words_add(words, site->history_key);
     words_add(words, site->layout_text);
     words_add(words, site->timezone_text);
-    words_add_number(words, request->estimate_ms);
-    words_add_number(words, request->wall_ms);
-    words_add_number(words, request->remembered.count);
-    words_add_number(words, request->remembered.seen_ms);
-    words_add_number(words, request->acknowledged);
-    words_add(words, request->forgive_run_id);
     words_add_number(words, site->layout->first_slot);
     words_add_number(words, site->layout->last_slot);
-    words_add(words, request->remembered.names);
-    words_add(words, request->remembered.run_id);
+    words_add_number(words, request->estimate_ms);
+    words_add_number(words, request->wall_ms);
     words_add_number(words, LEASE_MAX_CLOCK_DIFFERENCE_MS);
+    words_add_number(words, request->remembered.count);
+    words_add_number(words, request->remembered.seen_ms);
+    words_add(words, request->remembered.run_id);
+    words_add(words, request->remembered.names);
+    words_add_number(words, request->acknowledged);
+    words_add_number(words, request->forgive);
 }
 
 struct redis_request lease_script_request(const struct lease_site *site,

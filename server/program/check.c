@@ -9,7 +9,7 @@
 #include "issue/draw.h"
 #include "lease/directory.h"
 #include "lease/leases.h"
-#include "redis/probe.h"
+#include "program/probe.h"
 #include "retries/retries.h"
 #include "transport/listener.h"
 #include "transport/nng/credentials.h"
@@ -146,7 +146,7 @@ static bool check_redis(const struct settings *settings, const struct layout *la
     bool agrees = check_namespace(settings, &site, &arena, error);
     bool differs = !agrees && error->status == STATUS_ALREADY_EXISTS;
     bool usable =
-        !differs && redis_probe(&settings->redis, arena_format(&arena, "%s:check", site.hash_key),
+        !differs && probe_redis(&settings->redis, arena_format(&arena, "%s:check", site.hash_key),
                                 stdout, error);
     arena_release(&arena);
     return agrees && usable;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <event2/event.h>
 
@@ -11,6 +12,7 @@
 #include "redis/keyslot.h"
 #include "redis/link.h"
 #include "redis/node.h"
+#include "redis/reply.h"
 
 enum {
     MAX_MEMBERS = 2048,
@@ -146,18 +148,13 @@ static void redirect(struct operation *operation, enum remedy remedy, const redi
     }
 }
 
-static bool is_array(const redisReply *reply, size_t least)
-{
-    return reply->type == REDIS_REPLY_ARRAY && reply->elements >= least;
-}
-
 /* [FIRST, LAST, [HOST, PORT, ...] of the primary, and the same of each replica] */
 static void read_range(struct cluster *cluster, const redisReply *range)
 {
-    for (size_t i = 2; is_array(range, i + 1) && is_array(range->element[i], 2); i++) {
-        redisReply *const *server = range->element[i]->element;
+    for (size_t i = 2; i < reply_size(range); i++) {
+        const redisReply *server = reply_element(range, i);
         struct member *member =
-            member_at(cluster, text_of(server[0]->str), server[1]->integer, &cluster->source);
+            member_at(cluster, reply_text(server, 0), reply_integer(server, 1), &cluster->source);
         if (!member || i > 2) {
             continue;
         }
@@ -165,9 +162,8 @@ static void read_range(struct cluster *cluster, const redisReply *range)
         if (cluster->durable) {
             node_of(cluster, member); /* to learn of its replicas before it can lose them */
         }
-        long long last = range->element[1]->integer;
-        for (long long slot = range->element[0]->integer;
-             slot >= 0 && slot <= last && slot < KEYSLOT_COUNT; slot++) {
+        int64_t last = MIN(reply_integer(range, 1), KEYSLOT_COUNT - 1);
+        for (int64_t slot = MAX(reply_integer(range, 0), 0); slot <= last; slot++) {
             cluster->owners[slot] = member;
         }
     }
@@ -223,7 +219,7 @@ static void on_map(redisReply *reply, const struct error *error, void *context)
         return;
     }
     link_retire(cluster->link, "the map has come");
-    if (!is_array(reply, 1)) {
+    if (reply_size(reply) == 0) {
         struct error refusal;
         error_set(&refusal, STATUS_UNAVAILABLE, "Redis at %s: CLUSTER SLOTS: %s",
                   redis_endpoint_name(&cluster->source).text,

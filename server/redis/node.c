@@ -1,6 +1,7 @@
 #include "redis/node.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include <event2/event.h>
 
@@ -183,8 +184,7 @@ static void back_off(struct node *node, const struct error *error)
     uint16_t jitter;
     random_fill(&jitter, sizeof jitter);
     redial_after(node, node->backoff_ms - jitter % (node->backoff_ms / 2));
-    node->backoff_ms =
-        node->backoff_ms * 2 < LAST_BACKOFF_MS ? node->backoff_ms * 2 : LAST_BACKOFF_MS;
+    node->backoff_ms = MIN(node->backoff_ms * 2, LAST_BACKOFF_MS);
 }
 
 static void on_ready(void *context)

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -78,10 +79,8 @@ static void submit(struct redis *redis, struct operation *operation)
 void redis_eval(struct redis *redis, const struct redis_request *request, redis_done *done,
                 void *context)
 {
-    int64_t timeout_ms = request->deadline_ms - clock_boot_ms();
-    if (timeout_ms > redis->access.settings->timeout_ms) {
-        timeout_ms = redis->access.settings->timeout_ms;
-    }
+    int64_t timeout_ms =
+        MIN(request->deadline_ms - clock_boot_ms(), redis->access.settings->timeout_ms);
     struct operation *operation = operation_create(&redis->operations, timeout_ms, done, context);
     if (timeout_ms <= 0) {
         operation_fail(operation, STATUS_UNAVAILABLE, "no time was left; nothing was sent");

@@ -1,4 +1,4 @@
--- Opens each script that needs to know which replicas a primary must hear from.
+-- Opens each script that reads INFO: which server this is, and which replicas it must hear from.
 --
 -- Replicas are told apart by address, or a newcomer could stand in for one that was promoted. NAMES
 -- is a list of short digests, each ending in a comma. A roll, "RUN_ID NAMES", says which replicas

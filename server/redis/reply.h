@@ -1,4 +1,4 @@
-/* Reads the array that a script returns. An element that is missing, or of another type, reads as
+/* Reads an array that Redis returns. An element that is missing, or of another type, reads as
  * empty or 0, so a surprising reply cannot crash the daemon. */
 #pragma once
 

@@ -1,9 +1,11 @@
 #include "redis/sentinel.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "redis/link.h"
+#include "redis/reply.h"
 
 struct sentinels {
     const struct access *access;
@@ -49,10 +51,9 @@ static bool read_primary(struct ballot *ballot, const redisReply *reply, struct 
     if (reply->type == REDIS_REPLY_ERROR) {
         return error_set(error, STATUS_UNAVAILABLE, "Sentinel at %s: %s", voter.text, reply->str);
     }
-    if (ballot->verdict.epoch < 0 || reply->type != REDIS_REPLY_ARRAY || reply->elements != 2 ||
-        reply->element[1]->type != REDIS_REPLY_STRING ||
-        !redis_endpoint_set(&ballot->verdict.primary, text_of(reply->element[0]->str),
-                            strtoll(reply->element[1]->str, NULL, 10))) {
+    int64_t port = strtoll(reply_string(reply, 1), NULL, 10);
+    if (ballot->verdict.epoch < 0 ||
+        !redis_endpoint_set(&ballot->verdict.primary, reply_text(reply, 0), port)) {
         return error_set(error, STATUS_UNAVAILABLE,
                          "Sentinel at %s does not know that name, or refuses SENTINEL MASTER",
                          voter.text);
@@ -97,7 +98,7 @@ static void on_primary(redisReply *reply, const struct error *error, void *conte
     } else if (read_primary(ballot, reply, &poll->last_error)) {
         votes = cast(ballot);
     }
-    poll->best = votes > poll->best ? votes : poll->best;
+    poll->best = MAX(poll->best, votes);
     if (poll->done && votes >= majority) {
         announce(poll, &ballot->verdict);
     } else if (poll->done && poll->best + poll->outstanding < majority) {

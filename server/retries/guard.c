@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "base/clock.h"
@@ -81,8 +82,7 @@ static void conclude(struct guard *guard, struct guard_operation *operation,
         answer->response =
             (struct text){arena_string(job->arena, stored.response), stored.response.size};
     } else if (verdict == VERDICT_IN_PROGRESS) {
-        answer->retry_after_ms =
-            answer->claim_ms < MAX_RETRY_AFTER_MS ? answer->claim_ms : MAX_RETRY_AFTER_MS;
+        answer->retry_after_ms = MIN(answer->claim_ms, MAX_RETRY_AFTER_MS);
     }
     job->done(job, NULL);
 }
@@ -235,9 +235,7 @@ static struct group *group_create(struct guard *guard, struct arena *arena, size
 void guard_run(struct guard *guard, struct guard_operation *const *operations, size_t count)
 {
     /* A Cluster runs a script only on keys of one slot. */
-    size_t capacity = redis_is_cluster(guard->tool.redis) ? 1
-                      : count < MAX_GROUP                 ? count
-                                                          : MAX_GROUP;
+    size_t capacity = redis_is_cluster(guard->tool.redis) ? 1 : MIN(count, MAX_GROUP);
     /* What a batch takes from the cache is held until Redis has answered the rest of it. */
     bool may_copy = count == 1 || guard->held_bytes < MAX_HELD_BYTES;
     int64_t now_ms = clock_boot_ms(), copied_bytes = 0;

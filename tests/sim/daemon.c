@@ -1,7 +1,6 @@
 #include "daemon.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -141,8 +140,6 @@ static void send_request(struct daemon *daemon, const struct lease_request *requ
     for (int i = 0; i < request->holding_count; i++) {
         exchange->holdings[i] = request->holdings[i];
     }
-    const char *forgiven = request->forgive_run_id ? request->forgive_run_id : "";
-    memcpy(exchange->forgive_run_id, forgiven, strlen(forgiven) + 1);
     if (request->action == LEASE_BLOCK) {
         exchange->block = wanted_block(daemon, request);
     }
@@ -162,7 +159,6 @@ static void send_request(struct daemon *daemon, const struct lease_request *requ
 static bool run_script(struct daemon *daemon, struct exchange *exchange)
 {
     exchange->request.holdings = exchange->holdings;
-    exchange->request.forgive_run_id = exchange->forgive_run_id;
     struct script_call call = {.pool_size = layout_pool_size(&daemon->run->layout),
                                .request = &exchange->request,
                                .block = &exchange->block};

@@ -19,7 +19,6 @@ struct exchange {
     struct connection connection;
     struct lease_request request;
     struct holding holdings[DAEMON_MAX_SLOTS];
-    char forgive_run_id[LEASE_RUN_ID_BYTES];
     struct block_request block;
     struct hearsay hearsay;
 

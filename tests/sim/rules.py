@@ -28,7 +28,7 @@ RULES = {
     # Acquire
     "free_slot": Rule(STORE, "if (is_free(&store->leases[slot], now_ms))", "if (true)"),
     "late_start": Rule(STORE, "now_ms + HORIZON_MS + MARGIN_MS", "now_ms + MARGIN_MS"),
-    "margin": Rule(STORE, "MARGIN_MS = 1000", "MARGIN_MS = 900"),
+    "margin": Rule(STORE, "= LEASE_MARGIN_MS", "= 900"),
     "fresh_owner": Rule(KEEPER, "= input->random;", "= 1;"),
     "cursor": Rule(STORE, "store->cursor++;", "store->cursor = 1;", None),
     # Renew
@@ -86,7 +86,8 @@ RULES = {
     "replicas_in_daemon": Rule(
         FENCE,
         "request->remembered = fence->replicas;",
-        "request->remembered.seen_ms = fence->replicas.seen_ms;",
+        "request->remembered = fence->replicas;\n"
+        "request->remembered.count = request->remembered.names[0] = 0;",
     ),
     "replicas_by_name": Rule(STORE, "all.count += add_name(all.names, *name);", ""),
     "gap_restarts_lease": Rule(KEEPER, "keeper->fence.has_had_replicas &&", "false &&"),

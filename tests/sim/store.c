@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 enum {
-    HORIZON_MS = 2000,
-    MARGIN_MS = 1000,
+    HORIZON_MS = LEASE_HORIZON_MS,
+    MARGIN_MS = LEASE_MARGIN_MS,
 };
 
 void store_spell_id(int id, char text[LEASE_RUN_ID_BYTES])
@@ -64,12 +64,13 @@ static struct replica_sighting known_replicas(const struct store *store,
     const struct replica_sighting *remembered = &request->remembered;
     struct replica_sighting present = replicas_in_step(call), all = present;
     struct replica_sighting known = store->replicas;
+    bool same_primary = strcmp(remembered->run_id, present.run_id) == 0;
     bool inherited = is_successor(&known, present.run_id, &call->facts);
     if (inherited) {
         known = (struct replica_sighting){.seen_ms = known.seen_ms};
     }
     if (remembered->count >= MAX(known.count, 1) && remembered->seen_ms > known.seen_ms &&
-        (!inherited || strcmp(remembered->run_id, present.run_id) == 0)) {
+        (!inherited || same_primary)) {
         known = *remembered;
     }
     for (const char *name = known.names; *name; name += 2) {
@@ -77,8 +78,8 @@ static struct replica_sighting known_replicas(const struct store *store,
     }
     all.count = MAX(all.count, known.count);
     all.seen_ms = known.seen_ms;
-    bool forgiven = strcmp(request->forgive_run_id, present.run_id) == 0 &&
-                    known.seen_ms == remembered->seen_ms && present.count >= request->acknowledged;
+    bool forgiven = request->forgive && same_primary && known.seen_ms == remembered->seen_ms &&
+                    present.count >= request->acknowledged;
     return all.count == present.count || forgiven ? present : all;
 }
 

@@ -94,7 +94,7 @@ static void exchange(const struct lease_request *request)
         assert_int_not_equal(request->owner, scene.last_owner);
         scene.last_owner = request->owner;
     }
-    scene.forgiving_scripts += request->action == LEASE_RENEW && request->forgive_run_id[0];
+    scene.forgiving_scripts += request->action == LEASE_RENEW && request->forgive;
     scene.seen_ms = scene.answering < scene.replicas ? scene.seen_ms : redis_ms();
     int64_t values[1 + MAX_SLOTS];
     struct lease_reply reply = {

@@ -1,19 +1,21 @@
-#include "redis/probe.h"
+#include "program/probe.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <embedded/redis/probe.lua.h>
+#include <embedded/program/probe.lua.h>
+#include <embedded/redis/replicas.lua.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "lease/exchange.h"
 #include "redis/redis.h"
+#include "redis/reply.h"
 #include "redis/resp.h"
 
 enum {
-    MAX_CLOCK_DIFFERENCE_MS = 10000, /* beyond which the lease scripts refuse */
     CENSUS_TIMEOUT_MS = 200,
 };
 
@@ -54,11 +56,10 @@ static void on_answer(const struct redis_result *result, void *context)
     }
     probe->connection = result->connection;
     probe->number = reply->integer;
-    if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 2 && !probe->info) {
-        const redisReply *time = reply->element[0], *info = reply->element[1];
-        probe->number = time->integer;
-        probe->no_time = time->str ? memory_format("%s", time->str) : NULL;
-        probe->info = memory_format("%s", info->str ? info->str : "");
+    if (reply_size(reply) == 2 && !probe->info) {
+        probe->number = reply_integer(reply, 0);
+        probe->no_time = memory_format("%s", reply_string(reply, 0));
+        probe->info = memory_format("%s", reply_string(reply, 1));
     }
 }
 
@@ -70,7 +71,7 @@ static bool await_answer(struct probe *probe)
 
 static bool run_script(struct probe *probe, struct redis *redis)
 {
-    static const struct redis_script script = {REDIS_PROBE_LUA};
+    static const struct redis_script script = {REDIS_REPLICAS_LUA PROGRAM_PROBE_LUA};
     struct redis_request request = {&script, &probe->key, 1, 1, INT64_MAX};
     /* A dial may take as long as a script may wait for it, and its failure says more. */
     for (int attempt = 0; attempt < 3; attempt++) {
@@ -102,7 +103,7 @@ static bool try_scripts(struct probe *probe)
 
 static bool try_clock(struct probe *probe)
 {
-    if (probe->no_time) {
+    if (probe->no_time[0]) {
         report(probe, "TIME", "refused in scripts");
         return error_set(&probe->error, STATUS_FAILED_PRECONDITION,
                          "Redis refuses TIME in scripts, which leases cannot do without: %s",
@@ -111,10 +112,10 @@ static bool try_clock(struct probe *probe)
     int64_t difference_ms = imaxabs(probe->number - clock_wall_ms());
     report(probe, "TIME", "allowed in scripts, and %" PRId64 " ms from this host's clock",
            difference_ms);
-    return difference_ms <= MAX_CLOCK_DIFFERENCE_MS ||
+    return difference_ms <= LEASE_MAX_CLOCK_DIFFERENCE_MS ||
            error_set(&probe->error, STATUS_FAILED_PRECONDITION,
                      "Redis's clock and this host's differ by more than %d s",
-                     MAX_CLOCK_DIFFERENCE_MS / 1000);
+                     LEASE_MAX_CLOCK_DIFFERENCE_MS / 1000);
 }
 
 static bool try_replicas(struct probe *probe)
@@ -163,7 +164,7 @@ static void try_durability(struct probe *probe, const struct redis_settings *set
     redis_close(durable);
 }
 
-bool redis_probe(const struct redis_settings *settings, const char *key, FILE *out,
+bool probe_redis(const struct redis_settings *settings, const char *key, FILE *out,
                  struct error *error)
 {
     struct probe probe = {.loop = loop_create(), .key = text_of(key), .out = out};
