@@ -73,7 +73,7 @@ struct lease_reply {
     uint64_t connection;
 
     /* Every script. */
-    int64_t now_ms;
+    int64_t now_ms; /* with a refusal too, if that is for the clock */
     struct replica_sighting replicas;
 
     int free_slots; /* ACQUIRE, RENEW: in the pool; -1 if not counted */

@@ -255,6 +255,8 @@ bool keeper_reply(struct keeper *keeper, int64_t boot_ms, const struct lease_rep
     enum lease_action action = keeper->asked.action;
     enum lease_action unchecked = keeper->unchecked;
     keeper->unchecked = LEASE_SLEEP;
+    keeper->refused_difference_ms =
+        reply->error && reply->now_ms ? reply->now_ms - keeper->asked.wall_ms : 0;
     if (reply->error) {
         keeper->problem = *reply->error;
         keeper->blocks_allowed = false;

@@ -44,6 +44,8 @@ struct keeper {
     int free_slots;       /* in the pool; -1 until counted */
     int64_t lost_count;   /* slots whose lease has been lost, ever */
     struct error problem; /* why leases are not being extended; STATUS_OK if they are */
+    /* Redis's clock minus the wall clock, if the last reply refused it; otherwise 0. */
+    int64_t refused_difference_ms;
 
     struct keeper_options options;
     struct fence fence;

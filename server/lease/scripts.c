@@ -148,6 +148,7 @@ struct lease_reply lease_script_reply(const struct lease_request *request,
         struct error *error = arena_alloc(arena, sizeof *error);
         explain_refusal(request, answer, error);
         reply.error = error;
+        reply.now_ms = strcmp(reply_string(answer, 0), "clock") == 0 ? reply_integer(answer, 1) : 0;
         return reply;
     }
     reply.now_ms = reply_integer(answer, 1);

@@ -28,6 +28,7 @@ struct supply {
     /* Copies of the keeper's. */
     struct cluster_time time;
     struct error problem;
+    int64_t refused_difference_ms;
     int free_slots;
     int holding_count;
     struct holding *holdings;
@@ -62,6 +63,7 @@ void supply_update(struct supply *supply, const struct keeper *keeper)
     keeper_supply(keeper, &supply->allocator);
     supply->time = keeper->time;
     supply->problem = keeper->problem;
+    supply->refused_difference_ms = keeper->refused_difference_ms;
     supply->free_slots = keeper->free_slots;
     supply->holding_count = keeper->holding_count;
     memcpy(supply->holdings, keeper->holdings,
@@ -108,6 +110,10 @@ static bool check_stock(const struct supply *supply, int64_t now_ms, uint32_t ne
         return refuse_unready(supply, error);
     }
     struct allocator_stock stock = allocator_stock(&supply->allocator, now_ms);
+    if (stock.reserve == 0 && needed > 0) {
+        return error_set(error, STATUS_UNAVAILABLE, "the reserve is used up: %s",
+                         hindrance(supply));
+    }
     if (stock.reserve < needed) {
         return error_set(error, STATUS_UNAVAILABLE, "the reserve has only %" PRIu64 " IDs left: %s",
                          stock.reserve, hindrance(supply));
@@ -134,11 +140,9 @@ static void append_run(struct snowflakes *taken, struct id_run run, struct arena
     taken->count += run.count;
 }
 
-static bool take_runs(struct supply *supply, int64_t now_ms, uint32_t count, struct arena *arena,
-                      struct snowflakes *taken, struct error *error)
+static bool take_runs(struct supply *supply, int64_t now_ms, uint32_t count, uint32_t random,
+                      struct arena *arena, struct snowflakes *taken, struct error *error)
 {
-    uint32_t random;
-    random_fill(&random, sizeof random);
     allocator_follow_clock(&supply->allocator, now_ms, count - taken->count, random);
     while (taken->count < count) {
         if (taken->run_count == MAX_RUNS) {
@@ -166,13 +170,14 @@ bool supply_time(struct supply *supply, int64_t *now_ms, struct error *error)
 bool supply_take(struct supply *supply, uint32_t least, uint32_t count, struct arena *arena,
                  struct snowflakes *taken, struct error *error)
 {
-    uint32_t before = taken->count;
+    uint32_t before = taken->count, random;
+    random_fill(&random, sizeof random);
     int64_t now_ms = 0;
     pthread_mutex_lock(&supply->mutex);
     int64_t boot_ms = clock_boot_ms();
     bool ok = read_time(supply, boot_ms, &now_ms, error) &&
               check_stock(supply, now_ms, least - before, error) &&
-              take_runs(supply, now_ms, count, arena, taken, error);
+              take_runs(supply, now_ms, count, random, arena, taken, error);
     meter_add(&supply->demand, boot_ms, taken->count - before);
     pthread_mutex_unlock(&supply->mutex);
     return ok;
@@ -226,6 +231,9 @@ void supply_status(struct supply *supply, struct supply_status *status)
         }
         status->lag_left_ms = MAX(supply->max_lag_ms - status->stock.lag_ms, 0);
         list_live_slots(supply, now_ms, status);
+    }
+    if (supply->refused_difference_ms != 0) {
+        status->clock_difference_ms = supply->refused_difference_ms;
     }
     pthread_mutex_unlock(&supply->mutex);
 }

@@ -27,7 +27,7 @@ struct supply_status {
     struct allocator_stock stock;
     int64_t lag_left_ms; /* how much more it may lag before it refuses */
     double ids_per_second;
-    int64_t clock_difference_ms; /* cluster time minus the wall clock */
+    int64_t clock_difference_ms; /* Redis's clock minus the wall clock */
     int free_slots;              /* in the pool; -1 until counted */
     size_t slot_count;
     uint32_t slots[LEASE_MAX_SLOTS]; /* under a live lease */

@@ -62,6 +62,7 @@ def test_a_daemon_that_starts_with_a_wild_clock_writes_nothing_until_it_is_corre
     daemon = lab.daemon(redis, clock=clock, wait=False)
     daemon.wait_status(lambda status: "clocks differ" in status.problem, "the reason")
     holds_for(1, lambda: redis.client.dbsize() == 0, "an empty Redis")
+    assert daemon.metric("firn_clock_difference_seconds") == pytest.approx(-YEAR, abs=60)
     clock.set_offset(0)
     assert unpack(daemon.wait_ready().nng.snowflakes()[0]).unix_ms <= time.time() * 1000
 

@@ -40,3 +40,17 @@ def test_ids_skip_the_time_of_a_failover_that_is_called_off(lab):
         return stamp > ended
 
     wait_for(stamps_later, "IDs from after the failover")
+
+
+def test_a_hash_from_before_its_own_promotion_does_not_free_an_old_primary(lab):
+    servers = Replicated(lab)
+    daemon = lab.daemon(servers)
+    record = servers.primary().client.hget("firn:{default}", "replicas")
+    old_primary = servers.fail_over(kill=False)
+    servers.settle()
+    daemon.wait_fresh()
+    servers.fail_over(kill=False)
+    wait_for(lambda: "0 of Redis's 1 replicas" in complaint(daemon), "the fence to close")
+
+    old_primary.client.hset("firn:{default}", "replicas", record)
+    holds_for(2, lambda: "0 of Redis's 1 replicas" in complaint(daemon))

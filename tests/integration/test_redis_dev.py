@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import RpcError, holds_for, wait_for
+from harness.process import is_alive
 
 
 def start(lab, data_dir, settings=None, **options):
@@ -15,15 +16,8 @@ def start(lab, data_dir, settings=None, **options):
 
 def private_redis(firnd):
     firnd.wait_status()
-    (pid,) = Path(f"/proc/{firnd.pid}/task/{firnd.pid}/children").read_text().split()
-    return int(pid)
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
+    (pid,) = firnd.children()
+    return pid
 
 
 def begin(firnd):
@@ -75,7 +69,7 @@ def test_ctrl_c_leaves_it_running_until_the_daemon_has_drained(lab):
     # As a shell would, give it a process group of its own, which Ctrl-C then reaches whole.
     job = lab.process(*firnd.command, process_group=0)
     wait_for(lambda: firnd.http.get("/healthz").status == 200, ignoring=OSError)
-    (pid,) = map(int, Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split())
+    (pid,) = job.children()
 
     os.killpg(job.pid, signal.SIGINT)
     holds_for(1, lambda: is_alive(pid) or not job.running, "the private Redis")
@@ -88,15 +82,15 @@ def test_a_second_daemon_cannot_share_the_directory(lab):
     first = start(lab, data)
     first.wait_status()
     second = start(lab, data)
-    assert second.wait() != 0
-    assert "in use by another firnd" in second.log
+    assert second.wait() == 1
+    assert "in use by another firnd" in second.log and str(data) in second.log
     assert begin(first) == "acquired"
 
 
 def test_a_start_that_fails_says_why(lab):
     def complaint(data_dir, **options):
         firnd = start(lab, data_dir, **options)
-        assert firnd.wait() != 0
+        assert firnd.wait() == 1
         return firnd.log
 
     assert "needs redis-server" in complaint(lab.path("data"), env={"PATH": lab.directory})

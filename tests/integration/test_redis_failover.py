@@ -234,8 +234,10 @@ def test_a_new_replica_counts_from_the_next_call(lab):
 
 
 @pytest.mark.all
-def test_a_replica_that_is_gone_for_a_minute_is_given_up(lab):
+@pytest.mark.parametrize("acl", ["+@all", "-info"])
+def test_a_replica_that_is_gone_for_a_minute_is_given_up(lab, acl):
     servers = Replicated(lab, durable=True)
+    servers.primary().client.execute_command(f"ACL SETUSER default {acl}")
     firnd = lab.daemon(servers, BUCKET)
     servers.replicas()[0].kill()
     assert failure(lambda: begin(firnd))
