@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "ids/allocator.h"
 #include "layouts.h"
@@ -109,9 +111,7 @@ static void TEST(ids_increase_lie_in_granted_ranges_and_never_pass_the_clock)
         static bool granted[SLOTS][SPAN_MS + 5000];
         int64_t from_ms[SLOTS] = {0};
         int64_t last = -1, issued = 0;
-        for (size_t i = 0; i < sizeof granted; i++) {
-            granted[i % SLOTS][i / SLOTS] = false;
-        }
+        memset(granted, 0, sizeof granted);
         start();
         for (int64_t now_ms = 0; now_ms < SPAN_MS;
              now_ms += unit_between(0, 1) * unit_between(0, 200)) {

@@ -1,8 +1,6 @@
 #include "unit.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "api/auth.h"
 #include "base/memory.h"
@@ -82,35 +80,25 @@ static void TEST(a_bad_entry_is_located_and_never_quoted)
     }
 }
 
-static void rewrite(int fd, const char *contents)
-{
-    assert_int_equal(ftruncate(fd, 0), 0);
-    assert_int_equal(pwrite(fd, contents, strlen(contents), 0), strlen(contents));
-}
-
 static void TEST(a_reload_takes_a_good_file_and_survives_a_bad_one)
 {
-    char path[] = "/tmp/firn-tokens-XXXXXX";
-    int fd = mkstemp(path);
-    rewrite(fd, "\xEF\xBB\xBF" FIRST " admin\r\n\r\n# no more");
+    const char *path = unit_file(text_of("\xEF\xBB\xBF" FIRST " admin\r\n\r\n# no more"));
     struct auth_settings settings = {.tokens_file = path};
     struct auth *auth = auth_open(&settings, &error);
 
     static const char *const bad[] = {"", SECOND "\nshort\n"};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
-        rewrite(fd, bad[i]);
+        unit_file(text_of(bad[i]));
         assert_false(auth_reload(auth, &error));
         assert_contains(error.message, path);
         assert_int_equal(identify(auth, FIRST).permission, PERMISSION_ADMIN);
         assert_int_equal(identify(auth, SECOND).permission, PERMISSION_NONE);
     }
-    rewrite(fd, SECOND);
+    unit_file(text_of(SECOND));
     assert_true(auth_reload(auth, &error));
     assert_int_equal(identify(auth, FIRST).permission, PERMISSION_NONE);
     assert_int_equal(identify(auth, SECOND).permission, PERMISSION_USE);
     auth_close(auth);
-    close(fd);
-    unlink(path);
 }
 
 static void TEST(takes_a_token_only_from_the_bearer_scheme)

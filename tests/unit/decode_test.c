@@ -10,18 +10,12 @@ static bool reads(const char *pattern, const char *id, struct decoded *decoded)
     return read;
 }
 
-static void assert_user(struct decoded decoded, const char *user)
-{
-    assert_int_equal(decoded.user.size, strlen(user));
-    assert_memory_equal(decoded.user.data, user, decoded.user.size);
-}
-
 static void TEST(reads_a_user_value_that_looks_like_other_fields)
 {
     struct decoded decoded;
     assert_true(
         reads("{date}-{user}-{seq:4}-{code}", "20280229-张-0007-A1B2-12345-a1b2", &decoded));
-    assert_user(decoded, "张-0007-A1B2");
+    assert_text(decoded.user, "张-0007-A1B2");
     assert_int_equal(decoded.number, 12345);
     assert_memory_equal(&decoded.date, &((struct date){2028, 2, 29}), sizeof decoded.date);
     assert_false(decoded.has_snowflake);
@@ -137,7 +131,7 @@ static void assert_round_trip(const struct template *template, struct id_span sp
         if (!decode_id(template, text_of(ids[i].text), &decoded)) {
             fail_msg("%s cannot read its own %s", pattern, ids[i].text);
         }
-        assert_user(decoded, needs->user ? user : "");
+        assert_text(decoded.user, needs->user ? user : "");
         if (needs->number) {
             assert_int_equal(decoded.number, span.number + i * span.step);
         } else if (decoded.has_snowflake || !strstr(pattern, "{uuid4}")) {

@@ -5,12 +5,6 @@
 #include "base/memory.h"
 #include "unit.h"
 
-static void assert_text(struct text text, const char *expected)
-{
-    assert_int_equal(text.size, strlen(expected));
-    assert_memory_equal(text.data, expected, text.size);
-}
-
 static void TEST(messages_survive_any_split)
 {
     enum {

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "transport/http/mapping.h"
 #include "transport/http/routes.h"
-#include "wire/json_write.h"
 
 #define IDS (&firn__v1__next_ids_request__descriptor)
 #define SPAN (&firn__v1__get_span_request__descriptor)
@@ -19,19 +18,6 @@
 
 static struct arena arena;
 
-static void append(void *context, struct text piece)
-{
-    const char **json = context;
-    *json = arena_format(&arena, "%s%.*s", *json, (int)piece.size, piece.data);
-}
-
-static const char *json_of(const void *message)
-{
-    const char *json = "";
-    json_write(message, append, &json);
-    return json;
-}
-
 /* The message as JSON, or the reason why there is none. */
 static const char *mapped(const ProtobufCMessageDescriptor *type, const char *query,
                           const char *body)
@@ -40,7 +26,7 @@ static const char *mapped(const ProtobufCMessageDescriptor *type, const char *qu
     struct mapping_input input = {.query = text_of(query), .body = text_of(body)};
     void *message = mapping_read(type, &input, &arena, &error);
     if (message) {
-        return json_of(message);
+        return unit_json(message);
     }
     assert_int_equal(error.status, STATUS_INVALID_ARGUMENT);
     return arena_string(&arena, text_of(error.message));
@@ -52,7 +38,7 @@ static void TEST(joins_the_path_the_query_and_the_body)
                                   .body = text_of("{\"count\": 3}")};
     assert_string_equal(routes_find("/v1/ids/a+b%20c/d", &input)->method, "NextIds");
     struct error error;
-    assert_string_equal(json_of(mapping_read(IDS, &input, &arena, &error)),
+    assert_string_equal(unit_json(mapping_read(IDS, &input, &arena, &error)),
                         "{\"kind\":\"a+b c/d\",\"count\":3,\"user\":\"张 a+\"}");
 }
 
@@ -151,7 +137,7 @@ static void TEST(reads_back_random_bytes)
         unit_fill(bytes, sizeof bytes);
         Firn__V1__CompleteRequest sent = FIRN__V1__COMPLETE_REQUEST__INIT;
         sent.response = (ProtobufCBinaryData){(size_t)unit_between(0, sizeof bytes), bytes};
-        struct mapping_input input = {.body = text_of(json_of(&sent))};
+        struct mapping_input input = {.body = text_of(unit_json(&sent))};
         struct error error;
         Firn__V1__CompleteRequest *read = mapping_read(COMPLETE, &input, &arena, &error);
         assert_int_equal(read->response.len, sent.response.len);

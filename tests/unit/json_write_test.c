@@ -12,34 +12,16 @@
 #include <jansson.h>
 
 #include "base/memory.h"
-#include "wire/json_write.h"
-
-static void append(void *stream, struct text piece)
-{
-    fwrite(piece.data, 1, piece.size, stream);
-}
-
-/* Valid until the next call. */
-static const char *written(const void *message)
-{
-    static char *json;
-    static size_t size;
-    free(json);
-    FILE *stream = open_memstream(&json, &size);
-    json_write(message, append, stream);
-    assert_int_equal(fclose(stream), 0);
-    return json;
-}
 
 static void TEST(writes_zero_values_and_quotes_64_bit_numbers)
 {
     Firn__V1__NextSnowflakesResponse response = FIRN__V1__NEXT_SNOWFLAKES_RESPONSE__INIT;
-    assert_string_equal(written(&response), "{\"ids\":[],\"lag_ms\":0,\"reserve\":\"0\"}");
+    assert_string_equal(unit_json(&response), "{\"ids\":[],\"lag_ms\":0,\"reserve\":\"0\"}");
     response.ids = (int64_t[]){INT64_MAX, -1};
     response.n_ids = 2;
     response.lag_ms = UINT32_MAX;
     response.reserve = UINT64_MAX;
-    assert_string_equal(written(&response),
+    assert_string_equal(unit_json(&response),
                         "{\"ids\":[\"9223372036854775807\",\"-1\"],\"lag_ms\":4294967295,"
                         "\"reserve\":\"18446744073709551615\"}");
 }
@@ -47,11 +29,11 @@ static void TEST(writes_zero_values_and_quotes_64_bit_numbers)
 static void TEST(writes_only_the_chosen_member_of_a_oneof)
 {
     Firn__V1__OperationResult result = FIRN__V1__OPERATION_RESULT__INIT;
-    assert_string_equal(written(&result), "{\"status\":0,\"message\":\"\"}");
+    assert_string_equal(unit_json(&result), "{\"status\":0,\"message\":\"\"}");
     Firn__V1__AbortResponse abort = FIRN__V1__ABORT_RESPONSE__INIT;
     result.action_case = FIRN__V1__OPERATION_RESULT__ACTION_ABORT;
     result.abort = &abort;
-    assert_string_equal(written(&result), "{\"status\":0,\"message\":\"\",\"abort\":{}}");
+    assert_string_equal(unit_json(&result), "{\"status\":0,\"message\":\"\",\"abort\":{}}");
 }
 
 static void TEST(writes_bytes_as_padded_base64)
@@ -60,7 +42,7 @@ static void TEST(writes_bytes_as_padded_base64)
     Firn__V1__TextRun run = FIRN__V1__TEXT_RUN__INIT;
     for (size_t size = 0; size < COUNT_OF(expected); size++) {
         run.ids = (ProtobufCBinaryData){size, (uint8_t[]){0xFF, 0, 0x3E}};
-        assert_contains(written(&run), expected[size]);
+        assert_contains(unit_json(&run), expected[size]);
     }
 }
 
@@ -70,9 +52,9 @@ static void TEST(keeps_infinity_and_bad_utf8_from_breaking_the_json)
     kind.name = "long enough \xFF";
     kind.rate = INFINITY;
     kind.reserve_seconds = 0.25;
-    assert_contains(written(&kind), "\"long enough \\ufffd\"");
-    assert_contains(written(&kind), "\"rate\":\"Infinity\"");
-    assert_contains(written(&kind), "\"reserve_seconds\":0.25");
+    assert_contains(unit_json(&kind), "\"long enough \\ufffd\"");
+    assert_contains(unit_json(&kind), "\"rate\":\"Infinity\"");
+    assert_contains(unit_json(&kind), "\"reserve_seconds\":0.25");
 }
 
 static void TEST(a_bad_string_is_caught_after_a_good_one_like_it)
@@ -81,7 +63,7 @@ static void TEST(a_bad_string_is_caught_after_a_good_one_like_it)
     Firn__V1__NextIdsResponse response = FIRN__V1__NEXT_IDS_RESPONSE__INIT;
     response.ids = ids;
     response.n_ids = COUNT_OF(ids);
-    assert_contains(written(&response),
+    assert_contains(unit_json(&response),
                     "\"002-张伟-b\",\"003-张\\ufffd\\ufffd\\ufffd-c\",\"004-张伟-\\ufffd\"");
 }
 
@@ -89,7 +71,17 @@ static void TEST(writes_an_enum_by_name)
 {
     Grpc__Health__V1__HealthCheckResponse health = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
     health.status = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING;
-    assert_string_equal(written(&health), "{\"status\":\"SERVING\"}");
+    assert_string_equal(unit_json(&health), "{\"status\":\"SERVING\"}");
+}
+
+/* The `count` IDs of a response, as Jansson reads them. The caller releases the array. */
+static json_t *ids_read_back(const void *response, size_t count)
+{
+    json_t *json = json_loads(unit_json(response), 0, NULL);
+    json_t *ids = json_incref(json_object_get(json, "ids"));
+    json_decref(json);
+    assert_int_equal(json_array_size(ids), count);
+    return ids;
 }
 
 static char *random_string(int64_t length)
@@ -112,14 +104,12 @@ static void TEST(another_parser_reads_back_random_strings_of_any_size)
     response.ids = ids;
     response.n_ids = COUNT_OF(ids);
 
-    json_t *json = json_loads(written(&response), 0, NULL);
-    json_t *list = json_object_get(json, "ids");
-    assert_int_equal(json_array_size(list), COUNT_OF(ids));
+    json_t *list = ids_read_back(&response, COUNT_OF(ids));
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         assert_string_equal(json_string_value(json_array_get(list, i)), ids[i]);
         free(ids[i]);
     }
-    json_decref(json);
+    json_decref(list);
 }
 
 static void TEST(another_parser_reads_back_runs_of_ids)
@@ -140,13 +130,11 @@ static void TEST(another_parser_reads_back_runs_of_ids)
     response.ids = ids;
     response.n_ids = COUNT_OF(ids);
 
-    json_t *json = json_loads(written(&response), 0, NULL);
-    json_t *list = json_object_get(json, "ids");
-    assert_int_equal(json_array_size(list), COUNT_OF(ids));
+    json_t *list = ids_read_back(&response, COUNT_OF(ids));
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         char expected[32];
         snprintf(expected, sizeof expected, "%lld", (long long)ids[i]);
         assert_string_equal(json_string_value(json_array_get(list, i)), expected);
     }
-    json_decref(json);
+    json_decref(list);
 }

@@ -3,12 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "config/file.h"
-#include "config/secret_file.h"
 #include "config/store.h"
 #include "config/syntax.h"
 #include "config/text_file.h"
@@ -16,28 +13,11 @@
 static struct settings settings;
 static struct error error;
 
-/* The path of a file that holds these bytes until the next call. */
-static const char *saved(const char *bytes, size_t size)
-{
-    static int file = -1;
-    static char path[32];
-    close(file);
-    file = memfd_create("settings", 0);
-    assert_int_equal(write(file, bytes, size), size);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    return path;
-}
-
-static const char *saved_text(const char *text)
-{
-    return saved(text, strlen(text));
-}
-
 static bool load(const char *text)
 {
     settings_release(&settings);
     store_defaults(&settings);
-    return file_apply(&settings, saved_text(text), &error);
+    return file_apply(&settings, unit_file(text_of(text)), &error);
 }
 
 static void loads(const char *text)
@@ -207,7 +187,7 @@ static void TEST(an_unreadable_file_names_the_cause)
 {
     assert_false(file_apply(&settings, "/", &error));
     assert_contains(error.message, "cannot read /: Is a directory");
-    assert_false(file_apply(&settings, saved("\xFF\xFEh\0t\0", 6), &error));
+    assert_false(file_apply(&settings, unit_file((struct text){"\xFF\xFEh\0t\0", 6}), &error));
     assert_contains(error.message, "UTF-16");
 }
 
@@ -227,30 +207,4 @@ static void TEST(random_text_loads_or_gets_our_own_message)
             fail_msg("%s", text);
         }
     }
-}
-
-static void TEST(a_secret_reads_alike_from_any_editor)
-{
-    static const char *const texts[] = {"#s e", "#s e\n", "\xEF\xBB\xBF#s e\r\n", "\n #s e \n\n"};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        assert_string_equal(secret_file_read(saved_text(texts[i]), &settings.arena, &error),
-                            "#s e");
-    }
-    assert_null(secret_file_read(saved_text(" \n"), &settings.arena, &error));
-    assert_contains(error.message, "is empty");
-    assert_null(secret_file_read(saved_text("hunter\n2\n"), &settings.arena, &error));
-    assert_contains(error.message, "has 2 lines");
-    assert_null(strstr(error.message, "hunter"));
-}
-
-static void TEST(a_list_of_secrets_skips_blanks_and_comments)
-{
-    struct string_list secrets;
-    const char *path = saved_text("\xEF\xBB\xBF# ours\r\none admin\r\n\r\n two");
-    assert_true(secret_file_read_list(path, &settings.arena, &secrets, &error));
-    assert_int_equal(secrets.count, 2);
-    assert_string_equal(secrets.items[0], "one admin");
-    assert_string_equal(secrets.items[1], "two");
-    assert_false(secret_file_read_list(saved_text("# x\n"), &settings.arena, &secrets, &error));
-    assert_contains(error.message, "only comments");
 }

@@ -72,14 +72,11 @@ static void TEST(serving_needs_exactly_one_redis)
 
 static void TEST(flags_beat_variables_which_beat_the_file)
 {
-    FILE *file = tmpfile();
-    fputs("min_slots = 2; min_block = 2; datacenter = 2; listen = [\"a\", \"b\"];", file);
-    fflush(file);
+    const char *file = "min_slots = 2; min_block = 2; datacenter = 2; listen = [\"a\", \"b\"];";
     char config[64];
-    snprintf(config, sizeof config, "FIRN_CONFIG=/proc/self/fd/%d", fileno(file));
+    snprintf(config, sizeof config, "FIRN_CONFIG=%s", unit_file(text_of(file)));
     loads(FLAGS("--set=datacenter=4", "--dev"),
           WORDS("FIRN_MIN_BLOCK=3", "FIRN_DATACENTER=3", "FIRN_LISTEN=c", config));
-    fclose(file);
     assert_int_equal(settings.min_slots, 2);
     assert_int_equal(settings.min_block, 3);
     assert_int_equal(settings.layout.datacenter, 4);

@@ -2,8 +2,13 @@
 
 #include <assert.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "wire/json_write.h"
 
 enum {
     MOST_CASES = 100
@@ -66,6 +71,41 @@ void unit_fill(void *bytes, size_t size)
     for (size_t i = 0; i < size; i++) {
         ((uint8_t *)bytes)[i] = (uint8_t)unit_random();
     }
+}
+
+const char *unit_file(struct text contents)
+{
+    static int file = -1;
+    static char path[32];
+    if (file < 0) {
+        file = memfd_create("scratch", MFD_CLOEXEC);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    }
+    assert_int_equal(ftruncate(file, 0), 0);
+    assert_int_equal(pwrite(file, contents.data, contents.size, 0), contents.size);
+    return path;
+}
+
+static void append(void *stream, struct text piece)
+{
+    fwrite(piece.data, 1, piece.size, stream);
+}
+
+const char *unit_json(const void *message)
+{
+    static char *json;
+    static size_t size;
+    free(json);
+    FILE *stream = open_memstream(&json, &size);
+    json_write(message, append, stream);
+    assert_int_equal(fclose(stream), 0);
+    return json;
+}
+
+void assert_text(struct text text, const char *expected)
+{
+    assert_int_equal(text.size, strlen(expected));
+    assert_memory_equal(text.data, expected, text.size);
 }
 
 void assert_contains(const char *text, const char *part)

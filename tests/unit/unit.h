@@ -9,6 +9,8 @@
 
 #include <cmocka.h>
 
+#include "wire/text.h"
+
 /* Opens a test case, and adds it to the program: `static void TEST(widens_past_its_width) {`. */
 #define TEST(name)                                                                                 \
     name(void **state);                                                                            \
@@ -32,6 +34,14 @@ void unit_around_each(CMFixtureFunction set_up, CMFixtureFunction tear_down);
 uint64_t unit_random(void);
 int64_t unit_between(int64_t lowest, int64_t highest);
 void unit_fill(void *bytes, size_t size);
+
+/* The path of the program's one scratch file, which now holds `contents`. */
+const char *unit_file(struct text contents);
+
+/* A protobuf-c message as the daemon writes it in JSON. Valid until the next call. */
+const char *unit_json(const void *message);
+
+void assert_text(struct text text, const char *expected);
 
 /* Fails the test, showing both texts, unless `text` holds `part`. */
 void assert_contains(const char *text, const char *part);
