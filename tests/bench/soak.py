@@ -53,10 +53,10 @@ def _loads(stage, daemon):
     ]
 
 
-def soak(stage, minutes, seed=1):
+def soak(stage, minutes):
     """Compares the last quarter of the run with the second, by when the caches have filled."""
     daemon = stage.new_daemon(SETTINGS, token=True)
-    loads, order = _loads(stage, daemon), random.Random(seed)
+    loads, order = _loads(stage, daemon), random.Random(1)
     samples, calls_made, start = [], 0, time.monotonic()
     with ThreadPoolExecutor(LOADS_AT_ONCE) as pool:
         while len(samples) < 4 or time.monotonic() - start < minutes * 60:

@@ -200,10 +200,10 @@ class Cluster:
 
     LEASES = "firn:{default}"
 
-    def __init__(self, lab, *options, shards=3, replicas=1, node_timeout_ms=2000, **keywords):
+    def __init__(self, lab, *options, shards=3, replicas=1, **keywords):
         password = keywords.get("password")
         options = [*FAST_SYNC, *(["--masterauth", password] if password else []), *options]
-        options += ["--cluster-enabled", "yes", "--cluster-node-timeout", node_timeout_ms]
+        options += ["--cluster-enabled", "yes", "--cluster-node-timeout", 2000]
         options += [
             "--cluster-replica-validity-factor",
             0,

@@ -72,7 +72,7 @@ def test_output_past_the_limit_is_shown_once_and_its_loss_is_reported(shared, jo
     assert "256 KiB" in first.stderr and "256 KiB" in replay.stderr
 
 
-def test_the_result_is_stored_even_if_the_reader_goes_away(shared, lab, job):
+def test_the_result_is_stored_even_if_the_reader_goes_away(shared, job):
     command = ("once", *job, "--", "sh", "-c", "read line; echo $line")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([build.program("firn"), "-s", shared.url, *command], **pipes) as first:
