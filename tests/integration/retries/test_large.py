@@ -78,7 +78,11 @@ def test_replays_that_wait_their_turn_end_with_a_fault(lab, fault):
     def call(index):
         if index == 0:
             wait_for(lambda: daemon.metric("firn_guard_begins_total", outcome="replay"))
-            return redis.kill() if fault == "redis dies" else daemon.stop()
+            if fault == "redis dies":
+                redis.kill()
+            else:
+                assert daemon.stop() == 0
+            return
         try:
             for result in done.client.call(
                 "Requests.Batch", operations=[begin_of(done)] * 12
