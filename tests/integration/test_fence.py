@@ -8,7 +8,7 @@ def complaint(daemon):
     return daemon.status().problem
 
 
-def test_a_new_replica_cannot_stand_in_for_the_promoted_one(lab):
+def test_leases_stay_fenced_off_when_a_new_replica_joins_the_old_primary(lab):
     servers = Replicated(lab)
     old_primary = servers.primary()
     daemon = lab.daemon(old_primary)
