@@ -6,7 +6,7 @@ import resource
 
 import pytest
 
-from harness import TRANSPORTS, Certificates, Lab, build
+from harness import TRANSPORTS, Certificates, Lab, build, fresh
 
 
 def pytest_addoption(parser):
@@ -80,6 +80,12 @@ def forked(request):
 @pytest.fixture(scope="session")
 def certificates(shared_lab):
     return Certificates(shared_lab.path("certificates"))
+
+
+@pytest.fixture
+def key():
+    """A name that no other test uses."""
+    return fresh()
 
 
 @pytest.fixture

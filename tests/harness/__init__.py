@@ -2,7 +2,7 @@
 
 from . import build
 from .certificates import Certificates
-from .daemon import TRANSPORTS, Daemon
+from .daemon import TRANSPORTS, firnd_check
 from .grpc_client import GrpcClient
 from .http_client import HttpClient
 from .ids import assert_increasing, assert_unique, fresh
@@ -17,7 +17,6 @@ from .waiting import holds_for, wait_for
 
 __all__ = [
     "Certificates",
-    "Daemon",
     "GrpcClient",
     "HttpClient",
     "Lab",
@@ -28,6 +27,7 @@ __all__ = [
     "assert_increasing",
     "assert_unique",
     "build",
+    "firnd_check",
     "free_port",
     "fresh",
     "holds_for",

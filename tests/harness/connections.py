@@ -1,6 +1,8 @@
-"""Idle connections kept for reuse, so that threads can share a client."""
+"""Sockets: how they end, and idle ones kept for reuse so that threads can share a client."""
 
 import select
+import socket
+import struct
 import threading
 from contextlib import contextmanager, suppress
 
@@ -43,6 +45,12 @@ def is_closed(sock):
         while sock.recv(1 << 20):
             pass
     return True
+
+
+def reset(sock):
+    """Closes it with a RST."""
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    sock.close()
 
 
 def _is_open(sock):

@@ -23,6 +23,16 @@ def _setting(value):
     return ",".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
 
 
+def _flags(settings):
+    given = [(key, value) for key, value in (settings or {}).items() if value is not None]
+    return [word for key, value in given for word in ("--set", f"{key}={_setting(value)}")]
+
+
+def firnd_check(*args, settings=None, **options):
+    """Runs `firnd --check ARGS`, with the options of `run`."""
+    return run(build.program("firnd"), "--check", *args, *_flags(settings), **options)
+
+
 class Daemon(Process):
     """It listens on three free ports: `url` (nng), `http_address` and `grpc_address`.
 
@@ -63,10 +73,7 @@ class Daemon(Process):
         self.grpc_address = f"127.0.0.1:{self.grpc_port}"
         self.http_url = f"{'https' if tls else 'http'}://{self.http_address}"
 
-        command = [build.program("firnd")]
-        for key, value in (self._default_settings() | (settings or {})).items():
-            if value is not None:
-                command += ["--set", f"{key}={_setting(value)}"]
+        command = [build.program("firnd"), *_flags(self._default_settings() | (settings or {}))]
         if redis is not None:
             url = redis if isinstance(redis, str) else getattr(redis, "url", None)
             command += ["--redis", url or f"redis://{redis.address}"]
@@ -128,6 +135,10 @@ class Daemon(Process):
         values = [float(value) for found, value in lines if all(w in found for w in wanted)]
         return sum(values) if values else None
 
+    def cuts(self, transport, reason):
+        """How many connections it has closed for that reason."""
+        return self.metric("firn_connections_cut_total", transport=transport, reason=reason) or 0
+
     def events(self):
         """The log's lines, for a daemon that logs JSON."""
         return [json.loads(line) for line in self.log.splitlines()]
@@ -140,7 +151,7 @@ class Daemon(Process):
         wait_for(self.is_ready, f"{self.name} to be ready", timeout, OSError, interval=0.1)
         return self
 
-    def wait_status(self, condition=lambda status: True, what="its status", timeout=30):
+    def wait_status(self, condition=lambda status: True, what="its status"):
         """Returns the first GetStatus response for which `condition` holds."""
 
         def matching():
@@ -148,7 +159,7 @@ class Daemon(Process):
             status = self.status()
             return status if condition(status) else None
 
-        return wait_for(matching, f"{self.name}: {what}", timeout, (OSError, RpcError))
+        return wait_for(matching, f"{self.name}: {what}", ignoring=(OSError, RpcError))
 
     def wait_fresh(self, clock=None):
         """Waits until its IDs are stamped later than anything leased so far could reach, so that

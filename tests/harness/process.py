@@ -8,6 +8,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from . import build
 from .waiting import wait_for
 
 HERE = Path(__file__).parent
@@ -96,14 +97,14 @@ class Process:
     def log(self):
         return self.log_path.read_text(errors="replace") if self.log_path.exists() else ""
 
-    def wait_for_log(self, pattern, timeout=30):
+    def wait_for_log(self, pattern):
         def match():
             may_log_more = self.running
             found = re.search(pattern, self.log)
             assert found or may_log_more, f"{self.name} ended without logging {pattern!r}"
             return found
 
-        return wait_for(match, f"{pattern!r} in the log", timeout)
+        return wait_for(match, f"{pattern!r} in the log")
 
     def signal(self, number):
         self._child.send_signal(number)
@@ -127,12 +128,12 @@ class Process:
         self.signal(signal.SIGKILL)
         self.wait()
 
-    def stop(self, timeout=30):
+    def stop(self):
         """Sends SIGTERM, and returns the exit status."""
         self.check()
         self.signal(signal.SIGTERM)
         self.resume()
-        return self.wait(timeout)
+        return self.wait()
 
     def check(self):
         """Fails on a crash, a sanitizer report, or an exit that the test did not wait for."""
@@ -157,6 +158,10 @@ class Process:
 
     def memory_bytes(self):
         return int(_stat(self.pid)[21]) * os.sysconf("SC_PAGE_SIZE")
+
+    def assert_memory_under(self, size_bytes):
+        """A sanitizer holds on to freed memory, so its builds are let off."""
+        assert build.sanitizer() or self.memory_bytes() < size_bytes
 
     def peak_memory_bytes(self):
         status = Path(f"/proc/{self.pid}/status").read_text()

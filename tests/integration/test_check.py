@@ -2,11 +2,7 @@
 
 import pytest
 
-from harness import build, run
-
-
-def check(*args, **options):
-    return run(build.program("firnd"), "--check", *args, **options)
+from harness import firnd_check, run
 
 
 @pytest.mark.parametrize(
@@ -23,7 +19,7 @@ def check(*args, **options):
     ],
 )
 def test_a_mistake_is_named(words, cause):
-    assert cause in check(*words.split(), status=1).stderr
+    assert cause in firnd_check(*words.split(), status=1).stderr
 
 
 def test_the_addresses_of_a_running_daemon_pass(lab, certificates):

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from harness import build, http2, message, wait_for
+from harness import http2, message, wait_for
 from harness.connections import is_closed
 from harness.http2 import DATA, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, frame, grpc_message
 
@@ -36,10 +36,6 @@ def status_of(connection, stream):
 
 def is_served(connection):
     return status_of(connection, connection.request(SNOWFLAKES, EMPTY))[0] == 0
-
-
-def cuts(daemon, reason):
-    return daemon.metric("firn_connections_cut_total", transport="grpc", reason=reason) or 0
 
 
 def test_a_message_may_be_split_across_frames_in_any_way(connection):
@@ -104,11 +100,11 @@ def test_broken_http2_ends_only_its_connection(shared, connection, broken, code)
 
 
 def test_http1_on_the_grpc_port_is_closed_and_counted(shared):
-    before = cuts(shared, "malformed")
+    before = shared.cuts("grpc", "malformed")
     with socket.create_connection(("127.0.0.1", shared.grpc_port), 20) as sock:
         sock.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert is_closed(sock)
-    assert cuts(shared, "malformed") == before + 1
+    assert shared.cuts("grpc", "malformed") == before + 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -181,8 +177,8 @@ def test_slow_and_non_reading_clients_are_closed_while_others_are_served(lab):
 
     def all_cut():
         assert daemon.grpc.snowflakes()
-        assert build.sanitizer() or daemon.memory_bytes() < 60e6
-        return (cuts(daemon, "not_reading"), cuts(daemon, "slow")) == (2, 1)
+        daemon.assert_memory_under(60e6)
+        return (daemon.cuts("grpc", "not_reading"), daemon.cuts("grpc", "slow")) == (2, 1)
 
     wait_for(all_cut, "three connections to be closed", 60, interval=0.3)
     assert is_closed(silent) and is_closed(no_window.sock) and is_closed(deaf.sock)
@@ -243,4 +239,4 @@ def test_connections_past_a_limit_are_closed_and_the_rest_are_served(lab, limit)
     for sock in flood:
         sock.close()
     wait_for(lambda: is_served(lab.own(http2.Connection(daemon.grpc_port))), ignoring=OSError)
-    assert cuts(daemon, limit) >= 70
+    assert daemon.cuts("grpc", limit) >= 70

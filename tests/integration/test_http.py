@@ -4,7 +4,6 @@ import base64
 import json
 import re
 import signal
-import uuid
 
 import pytest
 import yaml
@@ -28,11 +27,6 @@ def daemon(shared_lab):
 @pytest.fixture
 def http(daemon):
     return daemon.http
-
-
-@pytest.fixture
-def key():
-    return uuid.uuid4().hex
 
 
 def assert_error(response, code, status, mention):

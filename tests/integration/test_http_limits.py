@@ -5,14 +5,14 @@ import re
 import resource
 import select
 import socket
-import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPResponse
 
 import pytest
 
-from harness import assert_increasing, build, free_port, holds_for, wait_for
+from harness import assert_increasing, free_port, holds_for, wait_for
+from harness.connections import reset
 
 MIB = 1 << 20
 ONE_ID = b"GET /v1/ids/snowflake HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -52,23 +52,10 @@ def codes(data):
     return [int(code) for code in re.findall(rb"HTTP/1\.\d (\d+) ", data)]
 
 
-def is_closed(sock):
+def has_hung_up(sock):
     poll = select.poll()
     poll.register(sock, select.POLLRDHUP)
     return bool(poll.poll(0))
-
-
-def reset(sock):
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    sock.close()
-
-
-def cuts(daemon, reason):
-    return daemon.metric("firn_connections_cut_total", transport="http", reason=reason) or 0
-
-
-def assert_memory_under(daemon, size):
-    assert build.sanitizer() or daemon.memory_bytes() < size
 
 
 @pytest.mark.parametrize(
@@ -181,10 +168,10 @@ def test_a_client_that_half_closes_gets_all_of_its_answer(lab, shared):
 
 
 def test_a_line_that_never_ends_is_cut_off(lab, shared):
-    before = cuts(shared, "too_far_ahead")
+    before = shared.cuts("http", "too_far_ahead")
     sock = connect(lab, shared, POST + b"Transfer-Encoding: chunked\r\n\r\n" + b"0" * (3 * MIB))
     assert read_to_end(sock) == b""
-    assert cuts(shared, "too_far_ahead") == before + 1
+    assert shared.cuts("http", "too_far_ahead") == before + 1
 
 
 def test_clients_that_reset_leave_nothing_behind(lab):
@@ -207,17 +194,17 @@ def test_slow_and_greedy_clients_are_bounded_and_then_cut_off(lab):
     deaf = connect(lab, daemon, LARGE_ANSWER * 500, small_window=True)
 
     hoarders = [connect(lab, daemon, NEARLY_ALL) for _ in range(150)]
-    wait_for(lambda: cuts(daemon, "memory") >= 50)
+    wait_for(lambda: daemon.cuts("http", "memory") >= 50)
     assert daemon.http.snowflakes()
-    assert_memory_under(daemon, 130 * MIB)
+    daemon.assert_memory_under(130 * MIB)
 
     def all_are_closed():
         with suppress(ConnectionError):
             trickling.send(b"a")
-        return all(map(is_closed, [silent, trickling, deaf, *hoarders]))
+        return all(map(has_hung_up, [silent, trickling, deaf, *hoarders]))
 
     wait_for(all_are_closed, interval=0.2)
-    assert cuts(daemon, "slow") >= 2 and cuts(daemon, "not_reading") == 1
+    assert daemon.cuts("http", "slow") >= 2 and daemon.cuts("http", "not_reading") == 1
     idle.sendall(LARGE_ANSWER)
     assert read_answer(idle)[0] == 200
 
@@ -229,7 +216,7 @@ def test_slow_uploads_without_a_token_give_way_to_callers_that_have_one(lab):
     for size in [MIB] * 55 + [MIB // 16] * 300:  # the small ones leave no gap
         connect(lab, daemon, NEARLY_ALL[:size])
         assert daemon.http.snowflakes()
-    wait_for(lambda: cuts(daemon, "memory"))
+    wait_for(lambda: daemon.cuts("http", "memory"))
 
     upload = daemon.client("http").post("/v1/ids/time", body=b'{"count": 2}'.rjust(MIB))
     assert len(upload.json()["ids"]) == 2
@@ -243,7 +230,7 @@ def test_unread_answers_hold_up_only_other_large_answers(lab):
     assert {code for sock in deaf for code in codes(sock.recv(15))} == {200, 504}
     assert len(daemon.http.snowflakes(100)) == 100
     assert "the call ran" in daemon.http.get("/v1/ids/uuid4?count=100000").text
-    assert_memory_under(daemon, 130 * MIB)
+    daemon.assert_memory_under(130 * MIB)
     for sock in deaf:
         sock.close()
     wait_for(lambda: daemon.http.get("/v1/ids/uuid4?count=100000").status == 200, timeout=8)
@@ -252,8 +239,8 @@ def test_unread_answers_hold_up_only_other_large_answers(lab):
 def test_connections_past_the_cap_are_closed(lab):
     daemon = lab.daemon(lab.redis(), {"max_connections": 20})
     socks = [connect(lab, daemon) for _ in range(25)]
-    wait_for(lambda: cuts(daemon, "max_connections") == 6)
-    assert [is_closed(sock) for sock in socks] == [False] * 19 + [True] * 6
+    wait_for(lambda: daemon.cuts("http", "max_connections") == 6)
+    assert [has_hung_up(sock) for sock in socks] == [False] * 19 + [True] * 6
     socks[0].close()
     wait_for(lambda: daemon.metric("firn_connections", transport="http") == 19)
     assert daemon.client("http").snowflakes()
@@ -264,8 +251,8 @@ def test_callers_cannot_take_the_descriptors_that_redis_needs(lab):
     daemon = lab.daemon(redis)
     resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (100, 100))
     socks = [connect(lab, daemon) for _ in range(200)]
-    wait_for(lambda: is_closed(socks[-1]))
-    assert cuts(daemon, "descriptors") > 100
+    wait_for(lambda: has_hung_up(socks[-1]))
+    assert daemon.cuts("http", "descriptors") > 100
     assert daemon.descriptors() <= 70
     redis.restart()
     wait_for(lambda: daemon.http.get("/v1/slots").status == 200)

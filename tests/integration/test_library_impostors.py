@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from harness import free_port, message, refused, wait_for
+from harness.connections import reset
 from harness.library import Driver, connect
 from harness.nng_client import REP_GREETING, read_exactly
 
@@ -129,7 +130,7 @@ def test_giving_up_on_replies_that_trickle_in_does_not_pile_up_connections(share
 def test_dialling_goes_on_after_a_peer_that_accepts_and_resets(lab):
     def close_then_reset(connection):
         connection.shutdown(socket.SHUT_WR)
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        reset(connection)
 
     redis, impostor = lab.redis(), Impostor(close_then_reset)
     load = lab.load(connect(lab, impostor, timeout_ms=40000).next, interval=0)

@@ -15,7 +15,7 @@ import pytest
 
 from harness import Certificates, NngClient, RpcError, build, free_port, message, refused, run
 from harness import wait_for
-from harness.connections import is_closed
+from harness.connections import is_closed, reset
 from harness.nng_client import REQ_GREETING
 
 LARGEST_REQUEST = 1 << 20
@@ -46,10 +46,6 @@ def answers(client):
     """Over a new connection."""
     with client:
         return client.status().version
-
-
-def cuts(daemon, reason):
-    return daemon.metric("firn_connections_cut_total", transport="nng", reason=reason) or 0
 
 
 @pytest.fixture
@@ -159,7 +155,7 @@ def test_a_client_that_reads_late_gets_errors_in_place_of_replies(lab):
         sock.sendall(daemon.nng.frame(uuids(20_000)) * 200)  # 150 MB of replies
         wait_for(lambda: daemon.metric("firn_requests_total", method="Ids.NextIds") == 200)
         assert daemon.nng.snowflakes()
-        assert build.sanitizer() or daemon.memory_bytes() < 80e6
+        daemon.assert_memory_under(80e6)
         assert {daemon.nng.receive(sock).status for _ in range(200)} == {0, 2}
 
 
@@ -187,7 +183,7 @@ def test_replies_that_stay_unread_close_the_connection_in_the_end(lab):
     daemon = lab.daemon(lab.redis())
     with daemon.nng.connect() as sock:
         sock.sendall(daemon.nng.frame(uuids(100_000)) * 7)  # under 32 MiB
-        wait_for(lambda: daemon.nng.snowflakes() and cuts(daemon, "not_reading"), "the cut")
+        wait_for(lambda: daemon.nng.snowflakes() and daemon.cuts("nng", "not_reading"), "the cut")
         assert is_closed(sock)
 
 
@@ -202,7 +198,7 @@ def test_a_peer_that_resets_before_the_greeting_does_not_stop_the_listener(
     daemon.pause()
     with socket.create_connection(("127.0.0.1", daemon.port)) as sock:
         sock.shutdown(socket.SHUT_WR)
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        reset(sock)
     daemon.resume()
     if version(daemon) < (1, 6) and not tls:
         daemon.wait_for_log("listening again")
@@ -270,7 +266,7 @@ def test_connections_past_the_cap_are_closed_and_the_rest_are_served(lab, unread
             sock.sendall(daemon.nng.frame(envelope("Daemon.GetStatus")))
             served += daemon.nng.receive(sock).status == 0
     assert served in (7, 8)  # the daemon's own check may have held a place
-    assert cuts(daemon, "max_connections") >= 4
+    assert daemon.cuts("nng", "max_connections") >= 4
     for sock in held:
         sock.close()
     wait_for(lambda: answers(daemon.client()), "a free place", ignoring=OSError)

@@ -2,17 +2,15 @@
 
 import pytest
 
-from harness import Certificates, build, free_port, run
+from harness import Certificates, build, firnd_check, free_port
 from harness.topologies import Cluster, Replicated, Sentinels
 
 ALL_WORKS = "state machines will work"
 
 
 def check(url, settings=None, status=0):
-    flags = [word for pair in (settings or {}).items() for word in ("--set", "%s=%s" % pair)]
-    done = run(build.program("firnd"), "--check", "--redis", url, *flags, status=None)
+    done = firnd_check("--redis", url, settings=settings, status=status)
     output = done.stdout + done.stderr
-    assert (done.returncode == 0) == (status == 0), output
     assert "hunter2" not in output
     return output
 

@@ -8,6 +8,7 @@ import pytest
 
 from harness import RpcError, holds_for, wait_for
 from harness.process import is_alive
+from harness.retries import Request
 
 
 def start(lab, data_dir, settings=None, **options):
@@ -21,8 +22,7 @@ def private_redis(firnd):
 
 
 def begin(firnd):
-    request = {"scope": "pay", "request_id": "1", "fingerprint": "f"}
-    return firnd.nng.call("Requests.Begin", **request).outcome
+    return Request(firnd.nng, id="1").begin().outcome
 
 
 @pytest.mark.parametrize("name", ["a/new/folder", "50% sure? 数据", "long/" * 60])

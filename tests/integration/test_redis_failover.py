@@ -2,7 +2,6 @@
 
 import os
 import re
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,14 +9,14 @@ import pytest
 from redis import Redis
 
 from harness import RpcError, assert_unique, build, free_port, refused, wait_for
+from harness.retries import Request
 from harness.topologies import Cluster, Replicated, Sentinels
 
 BUCKET = {"buckets.api.quota": 1000000, "buckets.api.period": "1d"}
 
 
 def begin(firnd, request_id=None):
-    request = {"scope": "pay", "request_id": request_id or str(uuid.uuid4()), "fingerprint": "f"}
-    return firnd.nng.call("Requests.Begin", **request).outcome
+    return Request(firnd.nng, id=request_id).begin().outcome
 
 
 def take(firnd):

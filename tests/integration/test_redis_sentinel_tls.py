@@ -1,6 +1,6 @@
 """Sentinels and their servers over TLS, each asking for a client certificate."""
 
-from harness import RpcError, build, free_port, run, wait_for
+from harness import RpcError, firnd_check, free_port, wait_for
 from harness.topologies import FAST_SYNC, Sentinel
 
 
@@ -51,8 +51,7 @@ def login(certificates):
 
 
 def refusal(url, settings):
-    flags = [word for pair in settings.items() for word in ("--set", "%s=%s" % pair)]
-    return run(build.program("firnd"), "--check", "--redis", url, *flags, status=1).stderr
+    return firnd_check("--redis", url, settings=settings, status=1).stderr
 
 
 def test_a_failover_is_followed_by_name(lab, certificates):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import build, run
+from harness import build, firnd_check
 
 EXAMPLE = (build.ROOT / "deploy" / "firnd.conf").read_text()
 # Its last setting differs from the default, so that a file cut short would show.
@@ -13,7 +13,7 @@ SAMPLE = EXAMPLE.replace("1288834974657L", "1704067200000L") + 'slots = "512-767
 
 def check(tmp_path, content, **options):
     (tmp_path / "firnd.conf").write_bytes(content)
-    return run(build.program("firnd"), "--config", "firnd.conf", "--check", cwd=tmp_path, **options)
+    return firnd_check("--config", "firnd.conf", cwd=tmp_path, **options)
 
 
 HARMLESS = {

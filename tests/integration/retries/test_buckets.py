@@ -8,11 +8,6 @@ from harness import fresh, refused, together, wait_for
 from harness.retries import DAY_MS, take
 
 
-@pytest.fixture
-def key():
-    return fresh()
-
-
 def adjust(client, key, policy="slow", **limits):
     return client.call("Buckets.Adjust", policy=policy, key=key, **limits)
 
@@ -39,6 +34,7 @@ def test_concurrent_takes_get_exactly_the_capacity(tools, key):
 def test_denials_cost_nothing(tools, client, redis, key):
     take(client, "slow", key, cost=10)
     before = {name: redis.get(name) for name in redis.keys(f"*{key}*")}
+    assert before
     waits = [take(client, "slow", key, request_id=fresh()).retry_after_ms for _ in range(40)]
     assert waits == sorted(waits, reverse=True) and 0 < waits[0] <= DAY_MS
     assert {name: redis.get(name) for name in redis.keys(f"*{key}*")} == before
