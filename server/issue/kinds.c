@@ -109,10 +109,11 @@ const char *kinds_read_name(struct text given, struct arena *arena, struct error
         *letter = (char)tolower((unsigned char)*letter);
     }
     if (!valid) {
-        error_set(error, STATUS_INVALID_ARGUMENT,
-                  "\"%.*s\" is not a name: that is a letter, then letters, digits, '_', '-' or '.', "
-                  "up to %d in all",
-                  (int)strlen(name), text.data, LIMIT_NAME_BYTES);
+        error_set(
+            error, STATUS_INVALID_ARGUMENT,
+            "\"%.*s\" is not a name: that is a letter, then letters, digits, '_', '-' or '.', "
+            "up to %d in all",
+            (int)strlen(name), text.data, LIMIT_NAME_BYTES);
     }
     return valid ? name : NULL;
 }
