@@ -92,6 +92,18 @@ static void on_witness(redisReply *reply, const struct error *error, void *conte
     durable_wake(durable);
 }
 
+static int64_t max_gap_ms(const struct durable *durable)
+{
+    return durable->access->settings->timeout_ms + WATCH_GAP_MS;
+}
+
+/* If the primary took long to find again, a replica may have come back and been promoted. */
+static bool may_forgive(const struct durable *durable)
+{
+    return durable->forgiving &&
+           roll_is_watched(&durable->roll, clock_boot_ms(), max_gap_ms(durable));
+}
+
 static void on_waited(redisReply *reply, const struct error *error, void *context)
 {
     (void)error;
@@ -114,7 +126,7 @@ static void await_replicas(struct durable *durable, link_reply *done)
               RESP_WORDS("EVAL", REDIS_REPLICAS_LUA REDIS_ROLL_LUA, "0",
                          roll->text ? roll->text : "", age,
                          durable->testimony ? durable->testimony->str : "",
-                         durable->forgiving ? remaining : ""),
+                         may_forgive(durable) ? remaining : ""),
               done, durable);
 }
 
@@ -158,8 +170,7 @@ static enum verdict judge(struct durable *durable, const redisReply *called)
     if (acknowledged < roll->size && awaited < roll->size) {
         return ASKED_TOO_FEW;
     }
-    int64_t max_gap_ms = durable->access->settings->timeout_ms + WATCH_GAP_MS;
-    if (roll_count(roll, acknowledged, clock_boot_ms(), max_gap_ms)) {
+    if (roll_count(roll, acknowledged, clock_boot_ms(), max_gap_ms(durable))) {
         durable->pause.status = STATUS_OK;
         return ALL_ANSWERED;
     }
@@ -346,7 +357,7 @@ void durable_attach(struct durable *durable, struct link *link)
     durable->awaited = 0; /* until the roll has shown which server this is */
     /* Without INFO, only its address can show that. */
     if (durable->info_blocked &&
-        (durable->forgiving || !address_equal(&durable->address, link_address(link)))) {
+        (may_forgive(durable) || !address_equal(&durable->address, link_address(link)))) {
         roll_clear(&durable->roll);
     }
     durable->address = *link_address(link);

@@ -22,11 +22,16 @@ void roll_set(struct roll *roll, int size, const char *text, int64_t now_ms)
     }
 }
 
+bool roll_is_watched(const struct roll *roll, int64_t now_ms, int64_t max_gap_ms)
+{
+    return now_ms - roll->counted_ms <= max_gap_ms;
+}
+
 bool roll_count(struct roll *roll, int acknowledged, int64_t now_ms, int64_t max_gap_ms)
 {
     /* The replica that was lost last may be the one that was promoted. */
     if (!roll->falling_short || acknowledged != roll->acknowledged ||
-        now_ms - roll->counted_ms > max_gap_ms) {
+        !roll_is_watched(roll, now_ms, max_gap_ms)) {
         roll->short_since_ms = now_ms;
     }
     roll->counted_ms = now_ms;

@@ -27,8 +27,10 @@ void roll_clear(struct roll *roll);
 /* Takes in the answer of roll.lua. */
 void roll_set(struct roll *roll, int size, const char *text, int64_t now_ms);
 
-/* Takes in WAIT's count, and returns whether all have answered. Replicas may have come and gone
- * unseen if the count before it is more than `max_gap_ms` old. */
+/* False once the last count is over `max_gap_ms` old: replicas may have come and gone unseen. */
+bool roll_is_watched(const struct roll *roll, int64_t now_ms, int64_t max_gap_ms);
+
+/* Takes in WAIT's count, and returns whether all have answered. */
 bool roll_count(struct roll *roll, int acknowledged, int64_t now_ms, int64_t max_gap_ms);
 
 /* Whether, at the last count, the same replicas had been missing for ROLL_PATIENCE_MS. */

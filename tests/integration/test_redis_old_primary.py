@@ -3,6 +3,7 @@
 import pytest
 
 from harness import RpcError, holds_for, wait_for
+from harness.ports import free_port
 from harness.topologies import FAST_SYNC, Cluster, Replicated
 
 
@@ -85,6 +86,37 @@ def test_a_restarted_primary_is_not_taken_for_the_promoted_replica(lab, durable)
 
     assert_fenced_off(firnd, "0 of Redis's 1 replicas")
     wait_for(lambda: "0 of Redis's 1 replicas" in firnd.status().problem, "leases to wait too")
+
+
+@pytest.mark.all
+@pytest.mark.parametrize("acl", ["+@all", "-info"])
+def test_a_replica_is_not_written_off_after_a_time_in_which_nobody_watched(lab, acl):
+    """The daemon hangs up after its minute, and cannot get through again until the replica has
+    come back and been promoted."""
+    servers = Replicated(lab, durable=True)
+    old = servers.primary()
+    old.client.execute_command(f"ACL SETUSER default {acl}")
+    stray = counting_daemon(lab, servers)
+    assert number(stray) == 1
+    servers.proxy.target = free_port()  # new connections fail, and open ones go on
+    servers.replicas()[0].kill()
+
+    def write_error():
+        with pytest.raises(RpcError) as refusal:
+            stray.nng.call("Counters.Create", name="other")
+        return str(refusal.value)
+
+    wait_for(lambda: "0 of Redis's 1 replicas" in write_error(), "the replica to be missed")
+    wait_for(lambda: "replicas answer" not in write_error(), "the daemon to hang up", 90)
+    holds_for(6, write_error)
+    servers.settle()
+    promoted = servers.replicas()[0]
+    promoted.client.execute_command("REPLICAOF", "NO", "ONE")
+    assert next_number(lab.daemon(promoted, wait=False)) == 2
+
+    servers.proxy.target = old.port
+    assert_fenced_off(stray, "0 of Redis's 1 replicas")
+    wait_for(lambda: "0 of Redis's 1 replicas" in stray.status().problem, "leases to wait too")
 
 
 def test_a_replica_that_has_only_just_started_can_be_promoted(lab):
