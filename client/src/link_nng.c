@@ -16,9 +16,11 @@
 #include "link_tls.h"
 #include "thread.h"
 
+/* nng 1.5 reports every cause alike. */
 #define HANDSHAKE_FAILED                                                                           \
-    "the TLS handshake failed: does it speak TLS, and does it want another client certificate "    \
-    "(see FIRN_CERT_FILE)?"
+    "the TLS handshake failed: its certificate may be untrusted (see FIRN_CA_FILE) or for "        \
+    "another name (FIRN_SERVER_NAME); or it wants a client certificate (FIRN_CERT_FILE), or "      \
+    "speaks no TLS"
 
 enum {
     MOST_UNFINISHED_CLOSES = 4

@@ -43,7 +43,7 @@ def test_the_server_is_verified(secured, lab, options):
     stranger = Certificates(lab.path("certificates"))
     driver = Driver(lab)
     for change in ({"ca_file": None}, {"ca_file": stranger.ca}, {"tls_server_name": "other.test"}):
-        with refused("UNAUTHENTICATED", "certificate"):
+        with refused("UNAUTHENTICATED", "FIRN_CA_FILE", "FIRN_SERVER_NAME"):
             driver.open(secured, **options | change).next()
     by_address = secured.replace("localhost", "127.0.0.1")
     assert driver.open(by_address, **options, tls_server_name="localhost").next()
