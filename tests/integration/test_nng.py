@@ -159,6 +159,26 @@ def test_a_client_that_reads_late_gets_errors_in_place_of_replies(lab):
         assert {daemon.nng.receive(sock).status for _ in range(200)} == {0, 2}
 
 
+def test_unread_refusals_take_no_room_from_callers_with_a_token(lab):
+    token = "a-token-0123456789"
+    url = f"ipc://{lab.path('socket')}"  # whose kernel buffers are small
+    daemon = lab.daemon(lab.redis(), {"listen": url, "auth.tokens": token}, token=token)
+    client = lab.own(NngClient(url))
+
+    def answered(method):
+        return daemon.metric("firn_requests_total", method=method)
+
+    for _ in range(5):  # each reply counts as 4 KiB, so about 150 MB
+        lab.own(client.connect()).sendall(client.frame(envelope("Daemon.GetStatus")) * 7500)
+    wait_for(lambda: answered("Daemon.GetStatus") >= 5 * 7500, "the refusals")
+
+    with client.connect() as sock:
+        request = message("NextIdsRequest")(kind="uuid4", count=20_000)
+        sock.sendall(client.frame(envelope("Ids.NextIds", request, token=token)) * 8)
+        wait_for(lambda: answered("Ids.NextIds") == 8, "the calls")
+        assert [client.receive(sock).status for _ in range(8)] == [0] * 8
+
+
 @pytest.mark.threaded
 @pytest.mark.parametrize("scheme", ["tcp", "ipc", "tls+tcp"])
 def test_clients_that_leave_in_the_middle_of_messages_are_all_freed(lab, certificates, scheme):

@@ -30,7 +30,8 @@ struct exchanges {
     nng_socket socket;
     atomic_int open, receiving;
     atomic_bool finished;
-    atomic_size_t unsent_bytes;
+    /* Of unsent replies. Kept apart, so that callers without a token cannot crowd out calls. */
+    atomic_size_t admitted_bytes, anonymous_bytes;
     /* By pipe ID. nng numbers pipes in order, so two live ones rarely share an account. */
     struct account accounts[PIPE_ACCOUNTS];
 };
@@ -40,7 +41,8 @@ struct exchange {
     nng_ctx context;
     nng_aio *aio;
     nng_pipe pipe;
-    size_t unsent_bytes; /* 0 unless it is sending */
+    size_t unsent_bytes;  /* 0 unless it is sending */
+    atomic_size_t *total; /* the one that `unsent_bytes` is part of */
 };
 
 static void open_exchange(struct exchanges *pool);
@@ -84,9 +86,12 @@ static void close_if_quiet(const struct exchange *exchange)
 static void send_reply(struct call *call)
 {
     struct exchange *exchange = call->owner;
+    struct exchanges *pool = exchange->pool;
     struct account *account = account_of(exchange);
+    bool is_anonymous = call->caller.permission == PERMISSION_NONE;
+    exchange->total = is_anonymous ? &pool->anonymous_bytes : &pool->admitted_bytes;
     size_t on_pipe = account->unsent_bytes;
-    size_t in_all = exchange->pool->unsent_bytes;
+    size_t in_all = *exchange->total;
     if (backlog_is_full(on_pipe, in_all)) {
         call->response = NULL;
         backlog_refuse(&call->error);
@@ -104,7 +109,7 @@ static void send_reply(struct call *call)
 
     exchange->unsent_bytes = size + REPLY_OVERHEAD_BYTES;
     account->unsent_bytes += exchange->unsent_bytes;
-    exchange->pool->unsent_bytes += exchange->unsent_bytes;
+    *exchange->total += exchange->unsent_bytes;
     nng_aio_set_msg(exchange->aio, reply);
     nng_aio_set_timeout(exchange->aio, BACKLOG_STALL_MS);
     nng_ctx_send(exchange->context, exchange->aio);
@@ -142,9 +147,8 @@ static void on_received(struct exchange *exchange)
 
 static void on_sent(struct exchange *exchange)
 {
-    struct exchanges *pool = exchange->pool;
     account_of(exchange)->unsent_bytes -= exchange->unsent_bytes;
-    pool->unsent_bytes -= exchange->unsent_bytes;
+    *exchange->total -= exchange->unsent_bytes;
     exchange->unsent_bytes = 0;
 
     int result = nng_aio_result(exchange->aio);
@@ -206,6 +210,6 @@ void exchanges_destroy(struct exchanges *exchanges)
     while (exchanges->open > 0) {
         nng_msleep(1);
     }
-    assert(exchanges->unsent_bytes == 0);
+    assert(exchanges->admitted_bytes == 0 && exchanges->anonymous_bytes == 0);
     free(exchanges);
 }
