@@ -6,6 +6,8 @@ local own_age = tonumber(ARGV[2])
 local witness_seen, witness_writer, witness_names = ARGV[3]:match("(%d+) (%S+) (%S*)$")
 -- If given, the missing are written off, provided that this many are still online.
 local remaining = tonumber(ARGV[4])
+-- A replica that the witness saw this lately came back while the caller was not looking.
+local RECENT_MS = 30000
 
 if run_id == "-" then
   return {}
@@ -24,8 +26,11 @@ local forgiven = remaining and own_writer == run_id and count >= remaining
 if own_writer and not forgiven then
   add(own_writer, own_names, own_age)
 end
-if witness_writer and not forgiven then
+if witness_writer then
   local time = redis.call("TIME")
-  add(witness_writer, witness_names, time[1] * 1000 + time[2] / 1000 - witness_seen)
+  local age = time[1] * 1000 + time[2] / 1000 - witness_seen
+  if not forgiven or age < RECENT_MS then
+    add(witness_writer, witness_names, age)
+  end
 end
 return { count, run_id .. " " .. names }

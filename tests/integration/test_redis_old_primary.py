@@ -3,6 +3,7 @@
 import pytest
 
 from harness import RpcError, holds_for, wait_for
+from harness.build import ROOT
 from harness.ports import free_port
 from harness.topologies import FAST_SYNC, Cluster, Replicated
 
@@ -117,6 +118,16 @@ def test_a_replica_is_not_written_off_after_a_time_in_which_nobody_watched(lab, 
     servers.proxy.target = old.port
     assert_fenced_off(stray, "0 of Redis's 1 replicas")
     wait_for(lambda: "0 of Redis's 1 replicas" in stray.status().problem, "leases to wait too")
+
+
+@pytest.mark.parametrize("seconds_ago, awaited", [(2, 1), (58, 0)])
+def test_a_replica_that_another_daemon_has_just_seen_is_not_written_off(lab, seconds_ago, awaited):
+    """The moment is too brief to reach through a daemon, so this calls the roll itself."""
+    client = lab.redis().client
+    script = "".join((ROOT / f"server/redis/{n}.lua").read_text() for n in ("replicas", "roll"))
+    roll = f"{client.info()['run_id']} 1234567,"
+    witness = f"1 {(client.time()[0] - seconds_ago) * 1000} {roll}"
+    assert client.eval(script, 0, roll, 0, witness, 0)[0] == awaited
 
 
 def test_a_replica_that_has_only_just_started_can_be_promoted(lab):
