@@ -122,7 +122,7 @@ class Row:
     peer_rate: float
     warm_up: float = 1
     seconds: float = 1
-    rounds: int = 7
+    rounds: int = 11
 
     def measure(self, stage):
         daemon, baseline = stage.firnd, BASELINES[self.baseline]

@@ -14,11 +14,16 @@ TRANSPORTS = {"nng": "nng", "grpc": "gRPC", "http": "HTTP"}
 
 
 def paced_latency(stage):
-    def once():
-        return drivers.library(stage.firnd, "next", stage.seconds(2), mode="paced", warm_up=1)
+    """The atomic shows how much of the tail is the machine's interrupts."""
 
-    p9999 = median(once().p9999 for _ in range(3))
-    yield Reading("`firn_next` at 1 million a second, p99.99", p9999, "s", 1e-6)
+    def once(daemon, operation, warm_up):
+        seconds = stage.seconds(2)
+        return drivers.library(daemon, operation, seconds, mode="paced", warm_up=warm_up).p9999
+
+    rounds = [(once(stage.firnd, "next", 1), once(None, "atomic", 0.1)) for _ in range(5)]
+    ours, floor = map(median, zip(*rounds))
+    yield Reading("`firn_next` at 1 million a second, p99.99", ours, "s", 1e-6)
+    yield Reading("The atomic at that pace, p99.99", floor, "s")
 
 
 def latency_beside_bulk(stage):
