@@ -2,9 +2,13 @@
 #
 # Debian 13, because nng can limit its threads only from 1.7 on. An older one starts more than one
 # for each of the node's cores, whatever the container's quota.
-FROM debian:trixie-slim AS build
-RUN apt-get update && apt-get install -y --no-install-recommends \
-        gcc libc6-dev cmake ninja-build pkg-config dpkg-dev file protobuf-compiler \
+FROM gcc:16-trixie AS build
+RUN echo 'deb http://deb.debian.org/debian trixie-backports main' \
+        >/etc/apt/sources.list.d/backports.list \
+    && apt-get update \
+    && apt-get install -y --no-install-recommends --target-release trixie-backports cmake
+RUN apt-get install -y --no-install-recommends \
+        libc6-dev ninja-build pkg-config dpkg-dev file protobuf-compiler \
         protobuf-c-compiler libprotobuf-c-dev libnng-dev libmbedtls-dev libhiredis-dev \
         libconfig-dev libevent-dev libnghttp2-dev libssl-dev libjansson-dev
 COPY . /source

@@ -16,7 +16,7 @@
 #include "program/daemon.h"
 #include "redis/private_server.h"
 
-static void prepare_process(void)
+static void prepare_process()
 {
     signal(SIGPIPE, SIG_IGN);
     struct rlimit descriptors;
@@ -34,7 +34,7 @@ static void prepare_process(void)
 static bool serve(struct settings *settings, const struct kinds *kinds, struct error *error)
 {
     if (!settings->dev) {
-        return daemon_serve(settings, kinds, NULL, error);
+        return daemon_serve(settings, kinds, nullptr, error);
     }
     struct private_redis *redis = private_redis_start(settings->data_dir, error);
     if (!redis) {
@@ -59,7 +59,7 @@ static bool run(enum command command, struct settings *settings, struct error *e
     prepare_process();
     log_configure(settings->log_level, settings->log_format, settings->instance);
     struct layout layout;
-    struct kinds kinds = {0};
+    struct kinds kinds = {};
     bool ok = calendar_set_zone(settings->timezone, error) &&
               layout_init(&layout, &settings->layout, clock_wall_ms(), error) &&
               kinds_load(&kinds, settings, &layout, error) &&

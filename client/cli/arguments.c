@@ -7,19 +7,21 @@
 #include "failure.h"
 #include "values.h"
 
-#define FLAG TAKES_NOTHING, NULL, 0, 0
+#define FLAG TAKES_NOTHING, nullptr, 0, 0
 #define TEXT(placeholder) TAKES_TEXT, placeholder, 0, 0
 #define NUMBER(least, most) TAKES_NUMBER, "N", least, most
 #define DURATION(least_ms, most_ms) TAKES_DURATION, "TIME", least_ms, most_ms
 
 const struct option_row option_rows[OPTION_TOTAL] = {
     [OPTION_COUNT] = {"count", 'n', NUMBER(0, INT64_MAX), "count", "how many (1)"},
-    [OPTION_USER] = {"user", 'u', TEXT("USER"), NULL, "the value of {user}"},
-    [OPTION_KIND] = {"kind", 0, TEXT("KIND"), NULL, "the kind, if the ID's shape leaves it open"},
-    [OPTION_THREADS] = {"threads", 0, NUMBER(1, 1024), NULL, "how many threads draw (1)"},
-    [OPTION_WARM_UP] = {"warm-up", 0, DURATION(0, INT32_MAX), NULL,
+    [OPTION_USER] = {"user", 'u', TEXT("USER"), nullptr, "the value of {user}"},
+    [OPTION_KIND] = {"kind", 0, TEXT("KIND"), nullptr,
+                     "the kind, if the ID's shape leaves it open"},
+    [OPTION_THREADS] = {"threads", 0, NUMBER(1, 1024), nullptr, "how many threads draw (1)"},
+    [OPTION_WARM_UP] = {"warm-up", 0, DURATION(0, INT32_MAX), nullptr,
                         "time for the daemon to lease more slots (5s)"},
-    [OPTION_DURATION] = {"duration", 0, DURATION(1, INT32_MAX), NULL, "how long to measure (3s)"},
+    [OPTION_DURATION] = {"duration", 0, DURATION(1, INT32_MAX), nullptr,
+                         "how long to measure (3s)"},
     [OPTION_START] = {"start", 0, NUMBER(0, INT64_MAX), "start", "the first number (1)"},
     [OPTION_STEP] = {"step", 0, NUMBER(1, UINT32_MAX), "step", "the distance between numbers (1)"},
     [OPTION_RESTART] = {"restart", 0, TEXT("WHEN"), "restart",
@@ -34,7 +36,7 @@ const struct option_row option_rows[OPTION_TOTAL] = {
                             "what it asks for (for once: a hash of the command)"},
     [OPTION_CLAIM] = {"claim", 0, DURATION(1, UINT32_MAX), "claim_ms",
                       "how long a claim lasts unless extended (the scope's)"},
-    [OPTION_WAIT] = {"wait", 0, DURATION(0, UINT32_MAX), NULL,
+    [OPTION_WAIT] = {"wait", 0, DURATION(0, UINT32_MAX), nullptr,
                      "how long to wait for a run in progress (no limit)"},
     [OPTION_TAKEOVER] = {"takeover", 0, FLAG, "takeover", "acquire it even if it was abandoned"},
     [OPTION_OWNER] = {"owner", 0, TEXT("TOKEN"), "owner", "as request begin printed it"},
@@ -53,22 +55,22 @@ const struct option_row option_rows[OPTION_TOTAL] = {
                            "the version that it must have (any)"},
     [OPTION_REQUEST_ID] = {"request-id", 0, TEXT("ID"), "request_id",
                            "a retry under the same one gets the first answer"},
-    [OPTION_SERVER] = {"server", 's', TEXT("URLS"), NULL,
+    [OPTION_SERVER] = {"server", 's', TEXT("URLS"), nullptr,
                        "daemons, with commas (FIRN_SERVER, or tcp://127.0.0.1:7470)"},
-    [OPTION_TIMEOUT] = {"timeout", 0, DURATION(1, UINT32_MAX), NULL,
+    [OPTION_TIMEOUT] = {"timeout", 0, DURATION(1, UINT32_MAX), nullptr,
                         "the deadline of each call (FIRN_TIMEOUT, or 5s)"},
-    [OPTION_TOKEN_FILE] = {"token-file", 0, TEXT("FILE"), NULL,
+    [OPTION_TOKEN_FILE] = {"token-file", 0, TEXT("FILE"), nullptr,
                            "a bearer token (FIRN_TOKEN_FILE, or FIRN_TOKEN itself)"},
-    [OPTION_CA_FILE] = {"ca-file", 0, TEXT("FILE"), NULL,
+    [OPTION_CA_FILE] = {"ca-file", 0, TEXT("FILE"), nullptr,
                         "whom to trust (FIRN_CA_FILE, or the system's list)"},
-    [OPTION_CERT_FILE] = {"cert-file", 0, TEXT("FILE"), NULL,
+    [OPTION_CERT_FILE] = {"cert-file", 0, TEXT("FILE"), nullptr,
                           "a certificate for mutual TLS (FIRN_CERT_FILE)"},
-    [OPTION_KEY_FILE] = {"key-file", 0, TEXT("FILE"), NULL, "its key (FIRN_KEY_FILE)"},
-    [OPTION_SERVER_NAME] = {"server-name", 0, TEXT("NAME"), NULL,
+    [OPTION_KEY_FILE] = {"key-file", 0, TEXT("FILE"), nullptr, "its key (FIRN_KEY_FILE)"},
+    [OPTION_SERVER_NAME] = {"server-name", 0, TEXT("NAME"), nullptr,
                             "the name to verify (FIRN_SERVER_NAME, or the URL's host)"},
-    [OPTION_JSON] = {"json", 0, FLAG, NULL, "print JSON"},
-    [OPTION_HELP] = {"help", 'h', FLAG, NULL, "print help, for a command too"},
-    [OPTION_VERSION] = {"version", 0, FLAG, NULL, "print the version"},
+    [OPTION_JSON] = {"json", 0, FLAG, nullptr, "print JSON"},
+    [OPTION_HELP] = {"help", 'h', FLAG, nullptr, "print help, for a command too"},
+    [OPTION_VERSION] = {"version", 0, FLAG, nullptr, "print the version"},
 };
 
 /* `source` names the option or variable, for a message. */
@@ -126,14 +128,15 @@ firn_status arguments_read(struct arguments *arguments, int argc, char **argv)
 {
     /* --token is listed so that it is not read as short for --token-file, and then quoted. */
     struct option known[OPTION_TOTAL + 2] = {
-        [OPTION_TOTAL] = {"token", required_argument, NULL, 0}};
+        [OPTION_TOTAL] = {"token", required_argument, nullptr, 0}};
     for (size_t name = 0; name < OPTION_TOTAL; name++) {
         const struct option_row *row = &option_rows[name];
-        known[name] = (struct option){row->name, row->takes != TAKES_NOTHING, NULL, code_of(name)};
+        known[name] =
+            (struct option){row->name, row->takes != TAKES_NOTHING, nullptr, code_of(name)};
     }
     *arguments = (struct arguments){.words = argv};
     firn_status status = FIRN_OK;
-    for (int code, at = 1; (code = getopt_long(argc, argv, "-:n:u:s:h", known, NULL)) != -1;
+    for (int code, at = 1; (code = getopt_long(argc, argv, "-:n:u:s:h", known, nullptr)) != -1;
          at = optind) {
         if (code == 1) {
             argv[arguments->word_count++] = optarg;
@@ -147,7 +150,7 @@ firn_status arguments_read(struct arguments *arguments, int argc, char **argv)
     while (optind < argc) {
         argv[arguments->word_count++] = argv[optind++];
     }
-    argv[arguments->word_count] = NULL;
+    argv[arguments->word_count] = nullptr;
 
     const char *timeout = getenv("FIRN_TIMEOUT");
     if (!status && timeout && *timeout && !arguments->texts[OPTION_TIMEOUT]) {

@@ -69,9 +69,9 @@ extern const struct option_row option_rows[OPTION_TOTAL];
 
 struct arguments {
     uint64_t given;
-    const char *texts[OPTION_TOTAL]; /* NULL if not given */
+    const char *texts[OPTION_TOTAL]; /* nullptr if not given */
     int64_t numbers[OPTION_TOTAL];   /* 0 if not given, 1 for a flag */
-    char **words;                    /* the others, and then NULL */
+    char **words;                    /* the others, and then nullptr */
     size_t word_count;
 };
 

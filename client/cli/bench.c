@@ -18,7 +18,7 @@ enum {
 
 struct bench {
     firn_client *client;
-    const char *kind; /* NULL for Snowflake IDs as numbers */
+    const char *kind; /* nullptr for Snowflake IDs as numbers */
     const char *user;
     _Atomic uint64_t ids;
     atomic_bool stopping;
@@ -59,7 +59,7 @@ static void *keep_drawing(void *argument)
         }
         stint = thread_now_ms() == started_ms ? MIN(stint * 2, LONGEST_STINT) : stint / 2 + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void watch(struct bench *bench, const char *doing, int64_t duration_ms,
@@ -94,7 +94,7 @@ static firn_status measure(struct bench *bench, const struct arguments *argument
     }
     bench->stopping = true;
     for (uint32_t i = 0; i < started; i++) {
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     }
     free(threads);
     if (started < report->threads) {

@@ -14,9 +14,8 @@
 
 static volatile sig_atomic_t running_pid;
 
-static void pass_on(int number, siginfo_t *from, void *context)
+static void pass_on(int number, siginfo_t *from, void *)
 {
-    (void)context;
     /* What the terminal sends has reached the child too. */
     if (running_pid > 0 && number != SIGPIPE && from->si_code != SI_KERNEL) {
         int saved = errno;
@@ -26,14 +25,14 @@ static void pass_on(int number, siginfo_t *from, void *context)
 }
 
 /* A handler, unlike SIG_IGN, is not inherited. What nohup ignores stays ignored. */
-static void catch_signals(void)
+static void catch_signals()
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
     struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART},
                      before;
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
-            sigaction(numbers[i], &action, NULL);
+        if (sigaction(numbers[i], nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
+            sigaction(numbers[i], &action, nullptr);
         }
     }
 }

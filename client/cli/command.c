@@ -43,10 +43,10 @@ const struct command commands[] = {
      .run = once_run, .failure_code = EXIT_ONCE_FAILED},
     {"request begin", "", "claim a request",
      0, 0, REQUEST | WITH(FINGERPRINT) | WITH(CLAIM) | WITH(TAKEOVER), REQUEST | WITH(FINGERPRINT),
-     RPC("Requests.Begin", begin_request, begin_response, {0}, "owner", true)},
+     RPC("Requests.Begin", begin_request, begin_response, {}, "owner", true)},
     {"request complete", "RESPONSE", "store its response; - reads it from standard input",
      1, 1, OWNED, OWNED,
-     RPC("Requests.Complete", complete_request, complete_response, {"response"}, NULL, true)},
+     RPC("Requests.Complete", complete_request, complete_response, {"response"}, nullptr, true)},
     {"request abort", "", "give up a claim, with nothing done", 0, 0, OWNED, OWNED,
      RPC("Requests.Abort", abort_request, abort_response, .has_effect = true)},
     {"request extend", "", "make a claim last longer", 0, 0, OWNED | WITH(CLAIM), OWNED,
@@ -64,9 +64,9 @@ const struct command commands[] = {
      RPC("Buckets.Get", get_bucket_request, bucket, {"policy", "key"})},
     {"bucket adjust", "POLICY KEY", "give one key its own limits for a while",
      2, 2, WITH(CAPACITY) | WITH(REFILL) | WITH(QUOTA) | WITH(PERIOD) | WITH(LIFETIME), WITH(PERIOD),
-     RPC("Buckets.Adjust", adjust_bucket_request, bucket, {"policy", "key"}, NULL, true)},
+     RPC("Buckets.Adjust", adjust_bucket_request, bucket, {"policy", "key"}, nullptr, true)},
     {"bucket restore", "POLICY KEY", "put it back under its policy", 2, 2,
-     RPC("Buckets.Restore", restore_bucket_request, bucket, {"policy", "key"}, NULL, true)},
+     RPC("Buckets.Restore", restore_bucket_request, bucket, {"policy", "key"}, nullptr, true)},
 
     {"state create", "MACHINE ID", "start an entity in its machine's initial state",
      2, 2, WITH(REQUEST_ID),
@@ -77,6 +77,6 @@ const struct command commands[] = {
      4, 4, WITH(IF_VERSION) | WITH(REQUEST_ID),
      RPC("States.Transition", transition_request, state_change, {"machine", "id", "from", "to"},
       "request_id", true)},
-    {0},
+    {},
 };
 /* clang-format on */

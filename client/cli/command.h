@@ -25,7 +25,7 @@ enum {
 struct invocation {
     const struct command *command;
     const struct arguments *arguments;
-    char **operands; /* the words after the command's name, and then NULL */
+    char **operands; /* the words after the command's name, and then nullptr */
     size_t operand_count;
     firn_client *client;
     bool json;

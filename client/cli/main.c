@@ -14,7 +14,7 @@ static bool starts_with_word(const struct command *command, const char *word)
     return strlen(word) == size && strncasecmp(command->name, word, size) == 0;
 }
 
-/* Takes the command's name off the front of the operands. NULL if there is none of that name. */
+/* Takes the command's name off the front of the operands. nullptr if there is none of that name. */
 static const struct command *find_command(struct invocation *invocation)
 {
     char **words = invocation->operands;
@@ -27,7 +27,7 @@ static const struct command *find_command(struct invocation *invocation)
             return command;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static firn_status refuse_unknown(const char *word)

@@ -102,7 +102,7 @@ int next_run(const struct invocation *invocation)
     bool is_text = kind;
     uint64_t total = (uint64_t)arguments_number_or(invocation->arguments, OPTION_COUNT, 1);
     size_t size = FIRST_PORTION;
-    setvbuf(stdout, NULL, _IONBF, 0);
+    setvbuf(stdout, nullptr, _IONBF, 0);
 
     struct progress progress = progress_start(!isatty(STDOUT_FILENO));
     for (uint64_t done = 0; done < total && !status && !ferror(stdout);) {

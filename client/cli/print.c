@@ -67,18 +67,18 @@ static void print_table(const ProtobufCMessageDescriptor *type, ProtobufCMessage
                         size_t count)
 {
     char cell[CELL_BYTES];
-    size_t columns = MIN(type->n_fields, MOST_COLUMNS), widths[MOST_COLUMNS] = {0};
+    size_t columns = MIN(type->n_fields, MOST_COLUMNS), widths[MOST_COLUMNS] = {};
     for (size_t line = 0; line <= count; line++) {
         for (size_t i = 0; i + 1 < columns; i++) {
             size_t width =
-                strlen(format_cell(cell, line ? rows[line - 1] : NULL, &type->fields[i]));
+                strlen(format_cell(cell, line ? rows[line - 1] : nullptr, &type->fields[i]));
             widths[i] = MAX(widths[i], width + 2);
         }
     }
     for (size_t line = 0; line <= count; line++) {
         for (size_t i = 0; i < columns; i++) {
             printf("%-*s", (int)widths[i],
-                   format_cell(cell, line ? rows[line - 1] : NULL, &type->fields[i]));
+                   format_cell(cell, line ? rows[line - 1] : nullptr, &type->fields[i]));
         }
         putchar('\n');
     }

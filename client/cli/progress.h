@@ -1,7 +1,6 @@
 /* One line on standard error that a long job rewrites as it goes, if that is a terminal. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct progress {

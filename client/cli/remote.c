@@ -126,7 +126,7 @@ int remote_run(const struct invocation *invocation)
     struct exchange exchange = {.method = rpc->method,
                                 .request = request,
                                 .response_type = rpc->response,
-                                .impatient = rpc->token_field != NULL,
+                                .impatient = rpc->token_field != nullptr,
                                 .has_effect = rpc->has_effect};
     char token[RETRIES_TOKEN_SIZE];
     firn_status status = fill_request(request, invocation, token);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <time.h>
 
 #include "failure.h"
@@ -20,9 +21,8 @@ static bool read_digits(const char *text, int64_t *number)
     *number = 0;
     for (size_t i = 0; i < digits.size; i++) {
         bool groups = digits.data[i] == '_' && i > 0 && i + 1 < digits.size;
-        if (!groups && (!isdigit((unsigned char)digits.data[i]) ||
-                        __builtin_mul_overflow(*number, 10, number) ||
-                        __builtin_add_overflow(*number, digits.data[i] - '0', number))) {
+        if (!groups && (!isdigit((unsigned char)digits.data[i]) || ckd_mul(number, *number, 10) ||
+                        ckd_add(number, *number, digits.data[i] - '0'))) {
             return false;
         }
     }
@@ -58,7 +58,7 @@ firn_status values_read_duration(const char *text, const char *source, int64_t l
 
 firn_status values_read_moment(const char *text, bool is_end, int64_t *unix_ms)
 {
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (spelling_is_word(text, "now")) {
         *unix_ms = thread_read_clock_ms(CLOCK_REALTIME);
     } else if (read_digits(text, unix_ms)) {
@@ -73,7 +73,7 @@ firn_status values_read_moment(const char *text, bool is_end, int64_t *unix_ms)
 
 firn_status values_read_kind(const char *text, const char **text_kind)
 {
-    *text_kind = text && !spelling_is_word(text, "snowflake") ? text : NULL;
+    *text_kind = text && !spelling_is_word(text, "snowflake") ? text : nullptr;
     return text && spelling_is_word(text, "")
                ? FAIL(FIRN_INVALID_ARGUMENT, "KIND is empty; leave it out for Snowflake IDs")
                : FIRN_OK;

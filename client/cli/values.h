@@ -14,6 +14,6 @@ firn_status values_read_duration(const char *text, const char *source, int64_t l
  * between its first and its last millisecond. */
 firn_status values_read_moment(const char *text, bool is_end, int64_t *unix_ms);
 
-/* The operand KIND, which may be NULL. `text_kind` is NULL for Snowflake IDs, which are numbers. A
- * blank one is refused: it is likely a variable that was not set. */
+/* The operand KIND, which may be nullptr. `text_kind` is nullptr for Snowflake IDs, which are
+ * numbers. A blank one is refused: it is likely a variable that was not set. */
 firn_status values_read_kind(const char *text, const char **text_kind);

@@ -74,10 +74,7 @@ typedef struct firn_options {
     const char *tls_server_name; /* FIRN_SERVER_NAME: the name to verify, if not the URL's host */
 } firn_options;
 
-#define FIRN_OPTIONS_INIT                                                                          \
-    {                                                                                              \
-        sizeof(firn_options), 0, 0, false, NULL, NULL, NULL, NULL, NULL, NULL                      \
-    }
+#define FIRN_OPTIONS_INIT {sizeof(firn_options), 0, 0, false, NULL, NULL, NULL, NULL, NULL, NULL}
 
 /* Makes a client, or sets *client to NULL. It connects on first use.
  *

@@ -39,7 +39,8 @@ static bool resolve(struct lookup *lookup, int flags)
     }
     for (struct addrinfo *at = found; at && lookup->count < ADDRESSES_MAX; at = at->ai_next) {
         char host[64];
-        if (!getnameinfo(at->ai_addr, at->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST)) {
+        if (!getnameinfo(at->ai_addr, at->ai_addrlen, host, sizeof host, nullptr, 0,
+                         NI_NUMERICHOST)) {
             add(lookup, at->ai_addr, at->ai_addrlen, host);
         }
     }
@@ -64,14 +65,14 @@ static void *ask_resolver(void *argument)
     resolve(lookup, 0);
     lookup->done = true;
     lookup_release(lookup);
-    return NULL;
+    return nullptr;
 }
 
 struct lookup *lookup_start(const struct server *server)
 {
     struct lookup *lookup = calloc(1, sizeof *lookup);
     if (!lookup) {
-        return NULL;
+        return nullptr;
     }
     lookup->copy = *server;
     lookup->server = server;
@@ -84,7 +85,7 @@ struct lookup *lookup_start(const struct server *server)
     pthread_t thread;
     if (!thread_start(&thread, ask_resolver, lookup)) {
         free(lookup);
-        return NULL;
+        return nullptr;
     }
     thread_leave(thread, 0);
     return lookup;
@@ -99,7 +100,7 @@ size_t lookup_addresses(const struct lookup *lookup, const struct address **addr
                         const char **fault)
 {
     *addresses = lookup->addresses;
-    *fault = lookup->error ? gai_strerror(lookup->error) : NULL;
+    *fault = lookup->error ? gai_strerror(lookup->error) : nullptr;
     return lookup->count;
 }
 

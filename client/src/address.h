@@ -19,7 +19,7 @@ struct address {
 
 struct lookup;
 
-/* NULL if the process is out of memory or threads. A path or a numeric host is done at once. */
+/* nullptr if the process is out of memory or threads. A path or a numeric host is done at once. */
 struct lookup *lookup_start(const struct server *server);
 
 bool lookup_is_done(const struct lookup *lookup);

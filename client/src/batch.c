@@ -55,7 +55,7 @@ static firn_status fetch_numbers(struct router *router, const struct order *orde
     exchange->request = &request.base;
     exchange->response_type = &firn__v1__next_snowflake_runs_response__descriptor;
     firn_status status = exchange_run(router, exchange);
-    exchange->request = NULL;
+    exchange->request = nullptr;
     if (!status) {
         const Firn__V1__NextSnowflakeRunsResponse *response = exchange->response;
         batch->count = count_numbers(response);
@@ -78,7 +78,7 @@ static firn_status fetch_texts(struct router *router, const struct order *order,
     exchange->request = &request.base;
     exchange->response_type = &firn__v1__next_text_runs_response__descriptor;
     firn_status status = exchange_run(router, exchange);
-    exchange->request = NULL;
+    exchange->request = nullptr;
     if (!status) {
         const Firn__V1__NextTextRunsResponse *response = exchange->response;
         batch->count = count_texts(response);

@@ -46,5 +46,5 @@ firn_status batch_fetch(struct router *router, const struct order *order, struct
  * must hold one of any width. */
 struct run batch_take(struct batch *batch, uint64_t most, char *texts, size_t size);
 
-/* `batch` may be NULL. */
+/* `batch` may be nullptr. */
 void batch_free(struct batch *batch);

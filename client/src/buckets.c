@@ -15,7 +15,7 @@ firn_status firn_take(firn_client *client, const char *policy, const char *key, 
                                 .response_type = &firn__v1__take_response__descriptor,
                                 .impatient = true,
                                 .has_effect = true};
-    *allowance = (firn_allowance){0};
+    *allowance = (firn_allowance){};
     char token[RETRIES_TOKEN_SIZE];
     firn_status status = retries_choose_id(&take.request_id, request_id, token);
     status = status ? status : client_call(client, &exchange);

@@ -63,7 +63,7 @@ static firn_status fetch(struct cache *cache, struct stock *stock, const struct 
         pthread_cond_broadcast(&stock->fetched);
     }
     if (!status && stock_add(stock, *own, thread_now_ms())) {
-        *own = NULL;
+        *own = nullptr;
     }
     return status;
 }
@@ -94,7 +94,7 @@ static void refill(struct cache *cache, struct stock *stock)
     }
     struct order order = {
         .kind = stock->kind, .count = stock_target(stock, now_ms), .impatient = true};
-    struct batch *unwanted = NULL;
+    struct batch *unwanted = nullptr;
     if (fetch(cache, stock, &order, &unwanted) != FIRN_OK || unwanted) {
         stock->prefetch_after_ms = thread_now_ms() + PREFETCH_RETRY_MS;
     }
@@ -114,13 +114,13 @@ static void *prefetch(void *argument)
         STAILQ_REMOVE_HEAD(&cache->low, next_low);
         cache->refilling = stock;
         refill(cache, stock);
-        cache->refilling = NULL;
+        cache->refilling = nullptr;
         stock->is_low = false;
         stock->users--;
         prefetch_if_low(cache, stock, thread_now_ms());
     }
     pthread_mutex_unlock(&cache->mutex);
-    return NULL;
+    return nullptr;
 }
 
 /* Frees the stocks that are not in use, so memory follows the kinds of the last few seconds. */
@@ -156,10 +156,10 @@ static void *sweep(void *argument)
                           MIN(cache->retire_ms, now_ms + idle_ms));
     }
     pthread_mutex_unlock(&cache->mutex);
-    return NULL;
+    return nullptr;
 }
 
-/* NULL without memory. */
+/* nullptr without memory. */
 static struct stock *find_stock(struct cache *cache, const char *kind)
 {
     size_t hash = 0;
@@ -303,7 +303,7 @@ firn_status cache_draw(struct cache *cache, struct draw *draw, struct run *run)
 void cache_end_draw(struct draw *draw)
 {
     batch_free(draw->own);
-    draw->own = NULL;
+    draw->own = nullptr;
 }
 
 struct cache *cache_new(struct router *router, _Atomic uint64_t *tag)
@@ -315,7 +315,7 @@ struct cache *cache_new(struct router *router, _Atomic uint64_t *tag)
         cache->tag = tag;
         cache->retire_ms = INT64_MAX;
         STAILQ_INIT(&cache->low);
-        pthread_mutex_init(&cache->mutex, NULL);
+        pthread_mutex_init(&cache->mutex, nullptr);
         thread_cond_init(&cache->prefetcher.wake);
         thread_cond_init(&cache->sweeper.wake);
     }
@@ -326,7 +326,7 @@ static void stop(struct worker *worker)
 {
     pthread_cond_signal(&worker->wake);
     if (worker->started) {
-        pthread_join(worker->thread, NULL);
+        pthread_join(worker->thread, nullptr);
     }
     pthread_cond_destroy(&worker->wake);
 }

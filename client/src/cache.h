@@ -27,11 +27,11 @@ struct draw {
     struct batch *own; /* fetched for this call alone */
 };
 
-/* The cache changes *tag to a new serial when IDs that threads hold have grown too old. NULL
+/* The cache changes *tag to a new serial when IDs that threads hold have grown too old. nullptr
  * without memory. */
 struct cache *cache_new(struct router *router, _Atomic uint64_t *tag);
 
-/* Interrupts the router, and ends the threads. `cache` may be NULL. */
+/* Interrupts the router, and ends the threads. `cache` may be nullptr. */
 void cache_free(struct cache *cache);
 
 /* Gives the draw's next run, which may go beyond what it needs, with spare IDs for the thread. */

@@ -5,7 +5,7 @@
 #include "failure.h"
 #include "fork.h"
 
-const char *firn_version(void)
+const char *firn_version()
 {
     return FIRN_VERSION;
 }
@@ -21,14 +21,14 @@ static struct instance *new_instance(firn_client *client)
 {
     struct instance *instance = calloc(1, sizeof *instance);
     if (!instance) {
-        return NULL;
+        return nullptr;
     }
     instance->epoch = fork_epoch;
     instance->router = router_new(&client->settings);
-    instance->cache = instance->router ? cache_new(instance->router, &client->tag) : NULL;
+    instance->cache = instance->router ? cache_new(instance->router, &client->tag) : nullptr;
     if (!instance->cache) {
         free_instance(instance);
-        return NULL;
+        return nullptr;
     }
     return instance;
 }
@@ -56,8 +56,8 @@ firn_status client_call(firn_client *client, struct exchange *exchange)
 
 firn_status firn_open(firn_client **client, const char *servers, const firn_options *options)
 {
-    *client = NULL;
-    firn_client *opened = fork_is_watched() ? calloc(1, sizeof *opened) : NULL;
+    *client = nullptr;
+    firn_client *opened = fork_is_watched() ? calloc(1, sizeof *opened) : nullptr;
     if (!opened) {
         return FAIL_NO_MEMORY();
     }

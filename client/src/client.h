@@ -23,10 +23,10 @@ struct firn_client {
     struct settings settings;
 };
 
-/* Replaces *instance, which is NULL or inherited, unless another thread is quicker. */
+/* Replaces *instance, which is nullptr or inherited, unless another thread is quicker. */
 firn_status client_renew_instance(firn_client *client, struct instance **instance);
 
-/* Any thread. `client` may be NULL, which is an error. */
+/* Any thread. `client` may be nullptr, which is an error. */
 static inline firn_status client_instance(firn_client *client, struct instance **instance)
 {
     if (!client) {

@@ -15,7 +15,7 @@ enum {
 static firn_status read_file(char **contents, const char *path)
 {
     *contents = malloc(FILE_BYTES + 1);
-    FILE *file = *contents ? fopen(path, "re") : NULL;
+    FILE *file = *contents ? fopen(path, "re") : nullptr;
     size_t size = file ? fread(*contents, 1, FILE_BYTES + 1, file) : 0;
     firn_status status = FIRN_OK;
     if (!file || ferror(file)) {
@@ -32,7 +32,7 @@ static firn_status read_file(char **contents, const char *path)
     }
     if (status) {
         free(*contents);
-        *contents = NULL;
+        *contents = nullptr;
     }
     return status;
 }
@@ -49,7 +49,7 @@ firn_status credentials_parse_token(struct token *token, const char *text, const
                         "%s must hold one token and nothing else, in ASCII without spaces", source);
         }
     }
-    *token = (struct token){{0}};
+    *token = (struct token){};
     memcpy(token->text, word.data, word.size);
     return FIRN_OK;
 }
@@ -70,7 +70,7 @@ firn_status credentials_read_pem(char **pem, const char *path)
     firn_status status = read_file(pem, path);
     if (!status && !strstr(*pem, "-----BEGIN ")) {
         free(*pem);
-        *pem = NULL;
+        *pem = nullptr;
         return FAIL(FIRN_INVALID_ARGUMENT, "%s is not a PEM file", path);
     }
     return status;

@@ -11,5 +11,5 @@ struct token {
 firn_status credentials_parse_token(struct token *token, const char *text, const char *source);
 firn_status credentials_read_token(struct token *token, const char *path);
 
-/* Sets *pem to the text of a PEM file, which the caller frees; on failure, to NULL. */
+/* Sets *pem to the text of a PEM file, which the caller frees; on failure, to nullptr. */
 firn_status credentials_read_pem(char **pem, const char *path);

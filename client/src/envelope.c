@@ -45,7 +45,7 @@ static void describe(struct typed_reply *typed, const ProtobufCMessageDescriptor
     typed->fields[2].descriptor = body_type;
     typed->fields[2].offset = offsetof(Firn__V1__Reply, body.data);
     typed->type.fields = typed->fields;
-    typed->type.message_init = NULL; /* the generated one would put the plain descriptor back */
+    typed->type.message_init = nullptr; /* the generated one would put the plain descriptor back */
 }
 
 firn_status envelope_read(const void *bytes, size_t size, const ProtobufCMessageDescriptor *type,
@@ -53,7 +53,7 @@ firn_status envelope_read(const void *bytes, size_t size, const ProtobufCMessage
 {
     struct typed_reply typed;
     describe(&typed, type);
-    Firn__V1__Reply *reply = (void *)protobuf_c_message_unpack(&typed.type, NULL, size, bytes);
+    Firn__V1__Reply *reply = (void *)protobuf_c_message_unpack(&typed.type, nullptr, size, bytes);
     if (!reply) {
         return FAIL(FIRN_INTERNAL, "the reply is not a %s of Firn's", type->short_name);
     }
@@ -64,8 +64,8 @@ firn_status envelope_read(const void *bytes, size_t size, const ProtobufCMessage
     } else {
         /* A response with only zero values takes no bytes, and so is absent. */
         *response = reply->body.data ? (void *)reply->body.data
-                                     : protobuf_c_message_unpack(type, NULL, 0, NULL);
-        reply->body.data = NULL;
+                                     : protobuf_c_message_unpack(type, nullptr, 0, nullptr);
+        reply->body.data = nullptr;
         status = *response ? FIRN_OK : FAIL_NO_MEMORY();
     }
     envelope_free_response(reply);
@@ -75,6 +75,6 @@ firn_status envelope_read(const void *bytes, size_t size, const ProtobufCMessage
 void envelope_free_response(void *response)
 {
     if (response) {
-        protobuf_c_message_free_unpacked(response, NULL);
+        protobuf_c_message_free_unpacked(response, nullptr);
     }
 }

@@ -19,5 +19,5 @@ firn_status envelope_write(const struct envelope *envelope, uint8_t **bytes, siz
 firn_status envelope_read(const void *bytes, size_t size, const ProtobufCMessageDescriptor *type,
                           void **response);
 
-/* `response` may be NULL. */
+/* `response` may be nullptr. */
 void envelope_free_response(void *response);

@@ -108,7 +108,7 @@ static bool go_round(struct journey *journey, firn_status *status)
            router_next(router, &journey->route, status)) {
         enum verdict verdict = *status ? VERDICT_UNREACHABLE : attempt(journey, status);
         router_report(router, &journey->route, verdict,
-                      verdict == VERDICT_SERVED ? NULL : firn_last_error());
+                      verdict == VERDICT_SERVED ? nullptr : firn_last_error());
         if (verdict != VERDICT_SERVED) {
             journey->declined |= verdict == VERDICT_DECLINED;
             bool passing = is_passing(journey->exchange, *status);
@@ -177,7 +177,7 @@ void exchange_escape_lag(struct router *router, const struct exchange *lagging)
     }
     const Firn__V1__GetStatusResponse *other = exchange.response;
     bool better = other && other->ready && other->lag_ms <= EXCHANGE_TOLERABLE_LAG_MS / 2;
-    router_report(router, &journey.route, better ? VERDICT_SERVED : VERDICT_UNDECIDED, NULL);
+    router_report(router, &journey.route, better ? VERDICT_SERVED : VERDICT_UNDECIDED, nullptr);
     envelope_free_response(exchange.response);
 }
 

@@ -13,7 +13,8 @@
 static pthread_key_t message_key;
 static bool has_key;
 
-__attribute__((constructor)) static void create_key(void)
+[[gnu::constructor]]
+static void create_key()
 {
     has_key = pthread_key_create(&message_key, free) == 0;
 }
@@ -45,9 +46,9 @@ void failure_record(const char *format, ...)
     }
 }
 
-const char *firn_last_error(void)
+const char *firn_last_error()
 {
-    const char *message = has_key ? pthread_getspecific(message_key) : NULL;
+    const char *message = has_key ? pthread_getspecific(message_key) : nullptr;
     return message ? message : "";
 }
 

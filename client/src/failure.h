@@ -8,7 +8,8 @@ enum {
 };
 
 /* Records the message as one line of UTF-8, so it may quote anything, firn_last_error() too. */
-void failure_record(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void failure_record(const char *format, ...);
 
 /* For `return FAIL(FIRN_NOT_FOUND, "no %s", name)`. */
 #define FAIL(status, ...) (failure_record(__VA_ARGS__), (firn_status)(status))

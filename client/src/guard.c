@@ -13,7 +13,7 @@
 void firn_claim_free(firn_claim *claim)
 {
     free(claim->response);
-    claim->response = NULL;
+    claim->response = nullptr;
     claim->response_size = 0;
 }
 
@@ -74,7 +74,7 @@ static firn_status begin_now(firn_client *client, const firn_request *request, f
 
 firn_status firn_begin(firn_client *client, const firn_request *request, firn_claim *claim)
 {
-    *claim = (firn_claim){0};
+    *claim = (firn_claim){};
     int64_t until_ms = thread_now_ms() + request->wait_ms;
     firn_status status = retries_make_token(claim->owner);
     /* Most work is short, so the first looks come sooner than the daemon suggests. */
@@ -153,7 +153,7 @@ firn_status firn_inspect(firn_client *client, const char *scope, const char *id,
                                 .request = &inspect.base,
                                 .response_type = &firn__v1__inspect_response__descriptor,
                                 .impatient = true};
-    *record = (firn_record){0};
+    *record = (firn_record){};
     firn_status status = client_call(client, &exchange);
     if (status) {
         return status;

@@ -15,7 +15,7 @@ static const struct link_type *choose_type(enum scheme scheme)
     }
     uint64_t first_use = UINT64_MAX;
     bool first = atomic_compare_exchange_strong(&nng_epoch, &first_use, fork_epoch);
-    return first || first_use == fork_epoch ? &link_nng : NULL;
+    return first || first_use == fork_epoch ? &link_nng : nullptr;
 }
 
 firn_status link_open(struct link **link, const struct address *address,

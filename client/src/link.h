@@ -54,13 +54,13 @@ extern const struct link_type link_nng, link_plain;
 
 /* Whether nng has stopped finishing closes, so that each link_nng keeps a thread and a descriptor.
  */
-bool link_nng_is_stuck(void);
+bool link_nng_is_stuck();
 
 /* Opens the type of link that works in this process, with the caller as its one holder. */
 firn_status link_open(struct link **link, const struct address *address,
                       const struct settings *settings);
 
-/* The last holder closes it. `link` may be NULL. */
+/* The last holder closes it. `link` may be nullptr. */
 void link_release(struct link *link, int64_t patience_ms);
 
 /* For the types: reads the bytes that came back. */

@@ -29,7 +29,7 @@ enum {
 /* Once nng 1.5 has closed a connection in mid-reply, no later close in the process may ever end. */
 static atomic_int unfinished_closes;
 
-bool link_nng_is_stuck(void)
+bool link_nng_is_stuck()
 {
     return unfinished_closes >= MOST_UNFINISHED_CLOSES;
 }
@@ -69,10 +69,8 @@ static void break_link(struct nng_link *self, int error)
     pthread_mutex_unlock(&self->mutex);
 }
 
-static void on_connection_lost(nng_pipe pipe, nng_pipe_ev event, void *self)
+static void on_connection_lost(nng_pipe, nng_pipe_ev, void *self)
 {
-    (void)pipe;
-    (void)event;
     break_link(self, NNG_ECONNRESET);
 }
 
@@ -101,7 +99,7 @@ static void *dial_and_close(void *argument)
     }
     pthread_mutex_unlock(&self->mutex);
     destroy(self);
-    return NULL;
+    return nullptr;
 }
 
 static firn_status explain(const struct nng_link *self, int error)
@@ -156,7 +154,7 @@ static firn_status open_link(struct link **link, const struct address *address,
         return FAIL_NO_MEMORY();
     }
     self->scheme = address->server->scheme;
-    pthread_mutex_init(&self->mutex, NULL);
+    pthread_mutex_init(&self->mutex, nullptr);
     thread_cond_init(&self->changed);
 
     /* nng starts its threads on first use, and they must not take the program's signals. */
@@ -226,14 +224,14 @@ static int send_and_receive(struct nng_link *self, struct operation *operation, 
 static firn_status exchange(struct link *link, struct trip *trip)
 {
     struct nng_link *self = (struct nng_link *)link;
-    struct operation operation = {0};
+    struct operation operation = {};
     int error = nng_ctx_open(&operation.context, self->socket);
     if (error) {
         return explain(self, error);
     }
-    error = nng_aio_alloc(&operation.aio, NULL, NULL);
+    error = nng_aio_alloc(&operation.aio, nullptr, nullptr);
     error = error ? error : send_and_receive(self, &operation, trip);
-    nng_msg *reply = error ? NULL : nng_aio_get_msg(operation.aio);
+    nng_msg *reply = error ? nullptr : nng_aio_get_msg(operation.aio);
     nng_ctx_close(operation.context);
     nng_aio_free(operation.aio);
     if (error) {

@@ -190,7 +190,7 @@ static firn_status explain(int error)
 static firn_status exchange(struct link *link, struct trip *trip)
 {
     struct wire wire = {.owner = (struct plain_link *)link, .deadline_ms = trip->deadline_ms};
-    uint8_t *reply = NULL;
+    uint8_t *reply = nullptr;
     size_t reply_size = 0;
     int error = take_socket(&wire);
     error = error ? error : send_and_receive(&wire, trip, &reply, &reply_size);
@@ -201,15 +201,14 @@ static firn_status exchange(struct link *link, struct trip *trip)
 }
 
 static firn_status open_link(struct link **link, const struct address *address,
-                             const struct settings *settings)
+                             const struct settings *)
 {
-    (void)settings;
     struct plain_link *self = calloc(1, sizeof *self);
     if (!self) {
         return FAIL_NO_MEMORY();
     }
     self->address = *address;
-    pthread_mutex_init(&self->mutex, NULL);
+    pthread_mutex_init(&self->mutex, nullptr);
     *link = &self->link;
     return FIRN_OK;
 }
@@ -219,9 +218,8 @@ static void interrupt(struct link *link)
     link->broken = true;
 }
 
-static void close_link(struct link *link, int64_t patience_ms)
+static void close_link(struct link *link, int64_t)
 {
-    (void)patience_ms;
     struct plain_link *self = (struct plain_link *)link;
     while (self->idle_count > 0) {
         close(self->idle[--self->idle_count]);

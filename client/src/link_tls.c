@@ -11,7 +11,7 @@ static firn_status trust(nng_tls_config *config, const char *ca_file)
 {
     char *authorities;
     firn_status status = credentials_read_pem(&authorities, ca_file);
-    if (!status && nng_tls_config_ca_chain(config, authorities, NULL) != 0) {
+    if (!status && nng_tls_config_ca_chain(config, authorities, nullptr) != 0) {
         status = FAIL(FIRN_INVALID_ARGUMENT, "cannot use %s as CA certificates", ca_file);
     }
     free(authorities);
@@ -20,10 +20,10 @@ static firn_status trust(nng_tls_config *config, const char *ca_file)
 
 static firn_status identify(nng_tls_config *config, const char *cert_file, const char *key_file)
 {
-    char *certificate, *key = NULL;
+    char *certificate, *key = nullptr;
     firn_status status = credentials_read_pem(&certificate, cert_file);
     status = status ? status : credentials_read_pem(&key, key_file);
-    if (!status && nng_tls_config_own_cert(config, certificate, key, NULL) != 0) {
+    if (!status && nng_tls_config_own_cert(config, certificate, key, nullptr) != 0) {
         status = FAIL(FIRN_INVALID_ARGUMENT,
                       "cannot use %s and %s as a certificate and its unencrypted RSA or ECDSA key",
                       cert_file, key_file);

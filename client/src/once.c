@@ -41,14 +41,14 @@ static void *keep_claim(void *argument)
         }
     }
     pthread_mutex_unlock(&keeper->mutex);
-    return NULL;
+    return nullptr;
 }
 
 /* False, and the work has not run, if there is no thread to be had. */
 static bool run_while_keeping(struct keeper *keeper, firn_work *work, void *context,
                               firn_claim *claim, firn_work_result *result)
 {
-    pthread_mutex_init(&keeper->mutex, NULL);
+    pthread_mutex_init(&keeper->mutex, nullptr);
     thread_cond_init(&keeper->finishing);
     bool started = thread_start(&keeper->thread, keep_claim, keeper);
     if (started) {
@@ -57,7 +57,7 @@ static bool run_while_keeping(struct keeper *keeper, firn_work *work, void *cont
         keeper->finished = true;
         pthread_cond_signal(&keeper->finishing);
         pthread_mutex_unlock(&keeper->mutex);
-        pthread_join(keeper->thread, NULL);
+        pthread_join(keeper->thread, nullptr);
     }
     pthread_cond_destroy(&keeper->finishing);
     pthread_mutex_destroy(&keeper->mutex);

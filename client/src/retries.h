@@ -10,10 +10,10 @@ enum {
 /* A random token, by which a daemon recognises this call's own resend. */
 firn_status retries_make_token(char token[RETRIES_TOKEN_SIZE]);
 
-/* Points *field at `given` or, if that is NULL or blank, at a token made in `spare`. */
+/* Points *field at `given` or, if that is nullptr or blank, at a token made in `spare`. */
 firn_status retries_choose_id(char **field, const char *given, char spare[RETRIES_TOKEN_SIZE]);
 
-/* A caller's string as a message's field: NULL is empty, which the daemon refuses by name. */
+/* A caller's string as a message's field: nullptr is empty, which the daemon refuses by name. */
 char *retries_field(const char *string);
 
 /* An outcome that this library does not know is an error. */

@@ -19,7 +19,7 @@ enum {
 };
 
 struct daemon {
-    struct address address; /* its server is NULL while this place is free */
+    struct address address; /* its server is nullptr while this place is free */
     int64_t rank;           /* the lowest is preferred */
     struct link *link;
     char trouble[400];
@@ -55,7 +55,7 @@ struct router *router_new(const struct settings *settings)
         router->token = settings->token;
         router->back_rank = UINT32_MAX;
         router->in_trouble = true;
-        pthread_mutex_init(&router->mutex, NULL);
+        pthread_mutex_init(&router->mutex, nullptr);
     }
     return router;
 }
@@ -84,7 +84,7 @@ const struct settings *router_settings(const struct router *router)
 static void disconnect(struct daemon *daemon)
 {
     link_release(daemon->link, 0);
-    daemon->link = NULL;
+    daemon->link = nullptr;
 }
 
 static void add_daemon(struct router *router, const struct address *address)
@@ -121,14 +121,14 @@ static void finish_lookup(struct router *router, const struct server *server, st
         }
         if (!stays) {
             disconnect(daemon);
-            daemon->address.server = NULL;
+            daemon->address.server = nullptr;
         }
     }
     for (size_t j = 0; j < count; j++) {
         add_daemon(router, &found[j]);
     }
     lookup_release(name->lookup);
-    name->lookup = NULL;
+    name->lookup = nullptr;
 }
 
 static void follow_names(struct router *router)
@@ -160,11 +160,11 @@ static bool is_gathering(struct router *router)
 
 static struct daemon *choose(struct router *router, struct route *route)
 {
-    struct daemon *best = NULL;
+    struct daemon *best = nullptr;
     route->choices = 0;
     for (size_t i = 0; i < router->places; i++) {
         struct daemon *daemon = &router->daemons[i];
-        route->choices += daemon->address.server != NULL;
+        route->choices += daemon->address.server != nullptr;
         if (daemon->address.server && !(route->tried >> i & 1) &&
             (!best || daemon->rank < best->rank)) {
             best = daemon;
@@ -183,7 +183,7 @@ bool router_next(struct router *router, struct route *route, firn_status *status
     }
     follow_names(router);
     struct daemon *daemon =
-        router->interrupted || is_gathering(router) ? NULL : choose(router, route);
+        router->interrupted || is_gathering(router) ? nullptr : choose(router, route);
     if (daemon) {
         if (daemon->link && daemon->link->broken) {
             disconnect(daemon);
@@ -198,7 +198,7 @@ bool router_next(struct router *router, struct route *route, firn_status *status
         }
     }
     pthread_mutex_unlock(&router->mutex);
-    return daemon != NULL;
+    return daemon != nullptr;
 }
 
 static void judge(struct router *router, struct daemon *daemon, enum verdict verdict,
@@ -233,7 +233,7 @@ void router_report(struct router *router, struct route *route, enum verdict verd
     router->in_trouble = verdict != VERDICT_SERVED;
     pthread_mutex_unlock(&router->mutex);
     link_release(route->link, 0);
-    route->link = NULL;
+    route->link = nullptr;
 }
 
 firn_status router_fail(struct router *router, firn_status status, const char *summary)

@@ -14,7 +14,7 @@ struct route {
     uint64_t tried;    /* a bit for each daemon; clear it to go round again */
     size_t daemon;     /* the one being tried */
     size_t choices;    /* how many there are */
-    struct link *link; /* to it, held until router_report; NULL if that could not be opened */
+    struct link *link; /* to it, held until router_report; nullptr if that could not be opened */
     struct token token;
 };
 
@@ -25,7 +25,7 @@ enum verdict {
     VERDICT_UNREACHABLE /* dead, frozen, or not what it should be */
 };
 
-/* NULL without memory. `settings` must outlive the router. */
+/* nullptr without memory. `settings` must outlive the router. */
 struct router *router_new(const struct settings *settings);
 void router_free(struct router *router);
 
@@ -35,7 +35,7 @@ const struct settings *router_settings(const struct router *router);
  * opened, *status says why. Either way, router_report must follow. */
 bool router_next(struct router *router, struct route *route, firn_status *status);
 
-/* `trouble` is what went wrong, or NULL. */
+/* `trouble` is what went wrong, or nullptr. */
 void router_report(struct router *router, struct route *route, enum verdict verdict,
                    const char *trouble);
 

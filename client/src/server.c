@@ -18,16 +18,16 @@ static const char *const prefixes[] = {
     [SCHEME_IPC] = "ipc://",
 };
 
-/* The parsers return what is wrong, or NULL. */
+/* The parsers return what is wrong, or nullptr. */
 
 static const char *parse_port(struct server *server, const char *digits)
 {
-    unsigned long port = strtoul(digits, NULL, 10);
+    unsigned long port = strtoul(digits, nullptr, 10);
     if (digits[strspn(digits, "0123456789")] != '\0' || port < 1 || port > UINT16_MAX) {
         return "the port must be a number from 1 to 65535";
     }
     server->port = (uint16_t)port;
-    return NULL;
+    return nullptr;
 }
 
 static const char *parse_authority(struct server *server, char *authority)
@@ -50,17 +50,17 @@ static const char *parse_authority(struct server *server, char *authority)
         return "the host must have 1 to 255 characters";
     }
     memcpy(server->host, host, host_size);
-    return *rest ? parse_port(server, rest + (*rest == ':')) : NULL;
+    return *rest ? parse_port(server, rest + (*rest == ':')) : nullptr;
 }
 
 static const char *parse_path(struct server *server, const char *path)
 {
     size_t size = strlen(path);
-    if (size == 0 || size >= sizeof((struct sockaddr_un){0}.sun_path)) {
+    if (size == 0 || size >= sizeof((struct sockaddr_un){}.sun_path)) {
         return "a socket's path must have 1 to 107 bytes";
     }
     memcpy(server->host, path, size + 1);
-    return NULL;
+    return nullptr;
 }
 
 static const char *parse(struct server *server, char *url)

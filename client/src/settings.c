@@ -13,23 +13,23 @@ enum {
     SMALLEST_OPTIONS_SIZE = offsetof(firn_options, tls_server_name) + sizeof(const char *)
 };
 
-/* NULL if there is no value, or only spaces. */
+/* nullptr if there is no value, or only spaces. */
 static const char *given_or_variable(const char *given, const char *variable)
 {
     const char *value = given || !variable ? given : secure_getenv(variable);
-    return text_trim(text_of(value)).size > 0 ? value : NULL;
+    return text_trim(text_of(value)).size > 0 ? value : nullptr;
 }
 
 static bool copy_value(char **copy, const char *given, const char *variable)
 {
     struct text value = text_trim(text_of(given_or_variable(given, variable)));
-    *copy = value.size > 0 ? strndup(value.data, value.size) : NULL;
+    *copy = value.size > 0 ? strndup(value.data, value.size) : nullptr;
     return *copy || value.size == 0;
 }
 
 static firn_status load_servers(struct settings *settings, const char *given)
 {
-    const char *list = given ? given : given_or_variable(NULL, "FIRN_SERVER");
+    const char *list = given ? given : given_or_variable(nullptr, "FIRN_SERVER");
     for (list = list ? list : "127.0.0.1"; *list; list += *list != '\0') {
         size_t size = strcspn(list, ",\n");
         struct text entry = text_trim((struct text){list, size});
@@ -52,8 +52,9 @@ static firn_status load_servers(struct settings *settings, const char *given)
 static firn_status load_token(struct settings *settings, const firn_options *options)
 {
     bool given = options->token || options->token_file;
-    const char *token = given_or_variable(options->token, given ? NULL : "FIRN_TOKEN");
-    if (!copy_value(&settings->token_file, options->token_file, given ? NULL : "FIRN_TOKEN_FILE")) {
+    const char *token = given_or_variable(options->token, given ? nullptr : "FIRN_TOKEN");
+    if (!copy_value(&settings->token_file, options->token_file,
+                    given ? nullptr : "FIRN_TOKEN_FILE")) {
         return FAIL_NO_MEMORY();
     }
     if (token && settings->token_file) {
@@ -69,7 +70,7 @@ static firn_status load_token(struct settings *settings, const firn_options *opt
 
 static firn_status check_pem(const char *path)
 {
-    char *pem = NULL;
+    char *pem = nullptr;
     firn_status status = path ? credentials_read_pem(&pem, path) : FIRN_OK;
     free(pem);
     return status;
@@ -92,7 +93,7 @@ static firn_status load_tls(struct settings *settings, const firn_options *optio
         !copy_value(&settings->cert_file, options->cert_file, "FIRN_CERT_FILE") ||
         !copy_value(&settings->key_file, options->key_file, "FIRN_KEY_FILE") ||
         !copy_value(&settings->tls_server_name, options->tls_server_name, "FIRN_SERVER_NAME") ||
-        (!settings->ca_file && !copy_value(&settings->ca_file, FIRN_SYSTEM_CA_FILE, NULL))) {
+        (!settings->ca_file && !copy_value(&settings->ca_file, FIRN_SYSTEM_CA_FILE, nullptr))) {
         return FAIL_NO_MEMORY();
     }
     if (settings->key_file && !settings->cert_file) {

@@ -17,7 +17,7 @@ struct settings {
     int64_t max_age_ms;
     bool no_cache;
     struct token token;
-    /* Each may be NULL. The files are read again later, so that they can be rotated. */
+    /* Each may be nullptr. The files are read again later, so that they can be rotated. */
     char *token_file, *ca_file, *cert_file, *key_file, *tls_server_name;
 };
 

@@ -4,7 +4,6 @@
 
 #define FIRN_INLINE /* the library's own firn_next, for callers that do not use the header */
 
-#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -25,12 +24,14 @@ struct range {
 
 /* This model saves a call, but puts all of the library's thread-local data in the small space that
  * the loader keeps for dlopen. Anything larger than these belongs on the heap. */
-_Thread_local struct firn_range firn_range __attribute__((tls_model("initial-exec")));
-static _Thread_local struct range ranges[RANGES] __attribute__((tls_model("initial-exec")));
+[[gnu::tls_model("initial-exec")]]
+thread_local struct firn_range firn_range;
+[[gnu::tls_model("initial-exec")]]
+static thread_local struct range ranges[RANGES];
 
-void snowflakes_forget(void)
+void snowflakes_forget()
 {
-    firn_range = (struct firn_range){0};
+    firn_range = (struct firn_range){};
     memset(ranges, 0, sizeof ranges);
 }
 
@@ -64,7 +65,7 @@ firn_status firn_next_many(firn_client *client, int64_t *ids, size_t count)
     }
     struct firn_range *range = &firn_range;
     if (range->tag != atomic_load_explicit(&client->tag, memory_order_relaxed)) {
-        *range = (struct firn_range){0};
+        *range = (struct firn_range){};
     }
     struct draw draw = {.kind = BATCH_NUMBERS, .taken = &ranges[0].taken};
     while (!status) {

@@ -2,4 +2,4 @@
 #pragma once
 
 /* Drops the calling thread's. A forked child must, since they are its parent's. */
-void snowflakes_forget(void);
+void snowflakes_forget();

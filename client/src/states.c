@@ -17,9 +17,9 @@ static firn_status change(firn_client *client, const char *method, const Protobu
     firn_status status = retries_choose_id(id_field, request_id, token);
     status = status ? status : client_call(client, &exchange);
     bool is_callers_id = *id_field != token;
-    *id_field = NULL;
+    *id_field = nullptr;
     /* Only now, since the caller's `from` may point into `state`. */
-    *state = (firn_state){0};
+    *state = (firn_state){};
     if (status) {
         return status;
     }
@@ -67,7 +67,7 @@ firn_status firn_state_get(firn_client *client, const char *machine, const char 
                                 .request = &get.base,
                                 .response_type = &firn__v1__state__descriptor,
                                 .impatient = true};
-    *state = (firn_state){0};
+    *state = (firn_state){};
     firn_status status = client_call(client, &exchange);
     if (!status) {
         const Firn__V1__State *answer = exchange.response;

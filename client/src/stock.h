@@ -30,7 +30,7 @@ struct stock {
     int64_t prefetch_after_ms;
 };
 
-/* NULL without memory. */
+/* nullptr without memory. */
 struct stock *stock_new(const char *kind, int64_t max_age_ms);
 void stock_free(struct stock *stock);
 

@@ -32,17 +32,19 @@ struct shelf {
     char texts[TRAYS][TRAY_BYTES];
 };
 
-static _Thread_local struct shelf *shelf __attribute__((tls_model("initial-exec")));
+[[gnu::tls_model("initial-exec")]]
+static thread_local struct shelf *shelf;
 static pthread_key_t shelf_key; /* frees it when its thread ends */
 static bool has_key;
 
 static void free_shelf(void *ending)
 {
-    shelf = NULL;
+    shelf = nullptr;
     free(ending);
 }
 
-__attribute__((constructor)) static void create_key(void)
+[[gnu::constructor]]
+static void create_key()
 {
     has_key = pthread_key_create(&shelf_key, free_shelf) == 0;
 }
@@ -79,13 +81,13 @@ static inline struct tray *find_tray(const firn_client *client, const char *kind
             return tray;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static firn_status find_or_make_tray(const firn_client *client, const char *kind,
                                      struct tray **tray)
 {
-    *tray = kind ? find_tray(client, kind) : NULL;
+    *tray = kind ? find_tray(client, kind) : nullptr;
     if (*tray) {
         return FIRN_OK;
     }
@@ -138,7 +140,7 @@ struct user {
 static struct user read_user(struct tray *tray, const char *value)
 {
     if (value && tray->checked_user.size > 0 && strcmp(value, tray->checked_value) == 0) {
-        return (struct user){tray->checked_user, NULL};
+        return (struct user){tray->checked_user, nullptr};
     }
     struct text given = text_of(value);
     struct text text = text_trim(given);
@@ -156,8 +158,8 @@ static inline size_t length_with(const struct tray *tray, struct text user)
     return (size_t)tray->run.prefix_width + tray->run.width + user.size;
 }
 
-__attribute__((always_inline)) static inline void take(struct tray *tray, struct text user,
-                                                       char *out)
+[[gnu::always_inline]]
+static inline void take(struct tray *tray, struct text user, char *out)
 {
     struct text rest = {tray->next, tray->run.width};
     tray->next += rest.size;
@@ -172,7 +174,7 @@ static firn_status serve(struct tray *tray, const struct user *user, char *out, 
     if (tray->run.has_user && user->fault) {
         return FAIL(FIRN_INVALID_ARGUMENT, "%s", user->fault);
     }
-    struct text value = tray->run.has_user ? user->text : (struct text){0};
+    struct text value = tray->run.has_user ? user->text : (struct text){};
     if (length_with(tray, value) >= size) {
         return FAIL(FIRN_INVALID_ARGUMENT, "the ID needs a buffer of %zu bytes, not %zu",
                     length_with(tray, value) + 1, size);
@@ -210,11 +212,11 @@ firn_status firn_next_text_many(firn_client *client, const char *kind, const cha
     }
     if (tray->run.count > 0 && !is_fresh(tray, client)) {
         tray->run.count = 0;
-        tray->taken = (struct demand){0};
+        tray->taken = (struct demand){};
     }
     struct user user = read_user(tray, user_value);
     struct draw draw = {.kind = tray->kind,
-                        .without_user = user.fault != NULL,
+                        .without_user = user.fault != nullptr,
                         .taken = &tray->taken,
                         .texts = shelf->texts[tray - shelf->trays],
                         .texts_size = TRAY_BYTES};
@@ -233,7 +235,7 @@ firn_status firn_next_text_many(firn_client *client, const char *kind, const cha
 firn_status firn_next_text(firn_client *client, const char *kind, const char *user_value, char *out,
                            size_t size)
 {
-    struct tray *tray = client && kind ? find_tray(client, kind) : NULL;
+    struct tray *tray = client && kind ? find_tray(client, kind) : nullptr;
     if (tray && tray->run.count > 0 && has_current_tag(tray, client)) {
         struct text user = {user_value,
                             tray->run.has_user && user_value ? plain_size(user_value) : 0};

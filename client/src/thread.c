@@ -7,7 +7,7 @@ static struct timespec timespec_of(int64_t ms)
     return (struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
 }
 
-sigset_t thread_block_signals(void)
+sigset_t thread_block_signals()
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -17,13 +17,13 @@ sigset_t thread_block_signals(void)
 
 void thread_restore_signals(const sigset_t *before)
 {
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    pthread_sigmask(SIG_SETMASK, before, nullptr);
 }
 
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t before = thread_block_signals();
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    bool started = pthread_create(thread, nullptr, run, argument) == 0;
     thread_restore_signals(&before);
     return started;
 }
@@ -31,7 +31,7 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 void thread_leave(pthread_t thread, int64_t patience_ms)
 {
     struct timespec until = timespec_of(thread_read_clock_ms(CLOCK_REALTIME) + patience_ms);
-    if (patience_ms == 0 || pthread_timedjoin_np(thread, NULL, &until) != 0) {
+    if (patience_ms == 0 || pthread_timedjoin_np(thread, nullptr, &until) != 0) {
         pthread_detach(thread);
     }
 }
@@ -54,6 +54,6 @@ bool thread_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t dea
 void thread_sleep_until(int64_t deadline_ms)
 {
     struct timespec until = timespec_of(deadline_ms);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) {
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR) {
     }
 }

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -18,19 +17,19 @@ static inline int64_t thread_read_clock_ms(clockid_t clock)
     return (int64_t)now.tv_sec * 1000 + (uint32_t)now.tv_nsec / 1000000;
 }
 
-static inline int64_t thread_now_ms(void)
+static inline int64_t thread_now_ms()
 {
     return thread_read_clock_ms(CLOCK_MONOTONIC);
 }
 
 /* Several times cheaper, and behind by up to THREAD_COARSE_ERROR_MS. */
-static inline int64_t thread_coarse_now_ms(void)
+static inline int64_t thread_coarse_now_ms()
 {
     return thread_read_clock_ms(CLOCK_MONOTONIC_COARSE);
 }
 
 /* Threads that start between these two inherit a mask that blocks every signal. */
-sigset_t thread_block_signals(void);
+sigset_t thread_block_signals();
 void thread_restore_signals(const sigset_t *before);
 
 /* Starts a thread that takes none of the program's signals. */

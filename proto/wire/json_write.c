@@ -1,7 +1,6 @@
 #include "wire/json_write.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -97,7 +96,7 @@ static inline bool write_plain_string(struct writer *writer, struct text text)
     }
     char *out = room(writer, text.size + 2);
     *out++ = '"';
-    struct findings findings = {0};
+    struct findings findings = {};
     size_t last = text.size - 8;
     for (size_t i = 0; i < last; i += 8) {
         copy_eight(out + i, text.data + i, &findings);
@@ -199,8 +198,9 @@ static void write_enum(struct writer *writer, const ProtobufCEnumDescriptor *typ
     }
 }
 
-__attribute__((always_inline)) static inline void
-write_value(struct writer *writer, const ProtobufCFieldDescriptor *field, const void *value)
+[[gnu::always_inline]]
+static inline void write_value(struct writer *writer, const ProtobufCFieldDescriptor *field,
+                               const void *value)
 {
     switch (field->type) {
     case PROTOBUF_C_TYPE_INT32:

@@ -15,7 +15,7 @@ static const char NOT_A_DATE[] =
     "is not a date such as 2024-01-01, or a time such as 2024-01-01T09:30:00+07:00";
 
 struct unit {
-    const char *name; /* NULL ends a list */
+    const char *name; /* nullptr ends a list */
     int64_t factor;
 };
 
@@ -47,10 +47,10 @@ static bool scale(const char *text, const struct unit *units, int64_t *value)
 const char *spelling_read_duration(const char *text, int64_t *duration_ms)
 {
     static const struct unit units[] = {
-        {"ms", 1}, {"s", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000}, {"d", 86400000}, {0}};
-    static const struct unit none[] = {{"", 1}, {0}};
+        {"ms", 1}, {"s", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000}, {"d", 86400000}, {}};
+    static const struct unit none[] = {{"", 1}, {}};
     if (scale(text, none, duration_ms)) {
-        return *duration_ms == 0 ? NULL : "needs a unit: ms, s, m, h or d";
+        return *duration_ms == 0 ? nullptr : "needs a unit: ms, s, m, h or d";
     }
     if (!scale(text, units, duration_ms)) {
         return "is not a duration such as 200ms, 30s, 10m, 1.5h or 7d";
@@ -58,7 +58,7 @@ const char *spelling_read_duration(const char *text, int64_t *duration_ms)
     struct text trimmed = text_trim(text_of(text));
     return trimmed.data[trimmed.size - 1] == 'M'
                ? "could be minutes or months; write m for minutes, or use days"
-               : NULL;
+               : nullptr;
 }
 
 const char *spelling_read_size(const char *text, int64_t *size_bytes)
@@ -66,8 +66,8 @@ const char *spelling_read_size(const char *text, int64_t *size_bytes)
     static const struct unit units[] = {{"", 1},          {"B", 1},           {"kB", 1000},
                                         {"MB", 1000000},  {"GB", 1000000000}, {"KiB", 1 << 10},
                                         {"Ki", 1 << 10},  {"MiB", 1 << 20},   {"Mi", 1 << 20},
-                                        {"GiB", 1 << 30}, {"Gi", 1 << 30},    {0}};
-    return scale(text, units, size_bytes) ? NULL
+                                        {"GiB", 1 << 30}, {"Gi", 1 << 30},    {}};
+    return scale(text, units, size_bytes) ? nullptr
                                           : "is not a size such as 65536, 512KiB, 8MiB or 1GB";
 }
 
@@ -84,8 +84,8 @@ static const char *add_fraction(const char *digits, struct moment *moment)
 /* `text` is what follows the date. */
 static const char *add_time_of_day(const char *text, struct moment *moment)
 {
-    struct tm time = {0};
-    const char *rest = strchr("Tt ", *text) ? strptime(text + 1, "%H:%M", &time) : NULL;
+    struct tm time = {};
+    const char *rest = strchr("Tt ", *text) ? strptime(text + 1, "%H:%M", &time) : nullptr;
     if (rest && *rest == ':') {
         rest = strptime(rest, ":%S", &time);
         rest = rest && *rest == '.' ? add_fraction(rest + 1, moment) : rest;
@@ -98,12 +98,12 @@ static const char *add_time_of_day(const char *text, struct moment *moment)
     }
     moment->unix_ms +=
         (time.tm_hour * 3600 + time.tm_min * 60 + time.tm_sec - time.tm_gmtoff) * 1000;
-    return rest && spelling_is_word(rest, "") ? NULL : NOT_A_DATE;
+    return rest && spelling_is_word(rest, "") ? nullptr : NOT_A_DATE;
 }
 
 const char *spelling_read_date(const char *text, struct moment *moment)
 {
-    struct tm date = {0};
+    struct tm date = {};
     const char *rest = strptime(text, " %Y-%m-%d", &date);
     int day = date.tm_mday; /* timegm moves 30 February into March */
     *moment = (struct moment){.unix_ms = (int64_t)timegm(&date) * 1000};
@@ -111,12 +111,12 @@ const char *spelling_read_date(const char *text, struct moment *moment)
         return NOT_A_DATE;
     }
     moment->is_day = spelling_is_word(rest, "");
-    return moment->is_day ? NULL : add_time_of_day(rest, moment);
+    return moment->is_day ? nullptr : add_time_of_day(rest, moment);
 }
 
 const char *spelling_check_unix_ms(int64_t unix_ms)
 {
     return unix_ms == 0 || unix_ms >= LEAST_PLAUSIBLE_MS
-               ? NULL
+               ? nullptr
                : "is too small for Unix milliseconds; if it is seconds, add 000";
 }

@@ -1,10 +1,9 @@
 /* Durations, sizes and dates as people write them, the same for firnd's settings and for firn.
  *
- * White space at either end does not count. Each reader returns NULL, or why it cannot read the
+ * White space at either end does not count. Each reader returns nullptr, or why it cannot read the
  * text, in static words that follow a quotation of it: "needs a unit: ...". */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Whether `text` is `word`, in any letter case. */

@@ -37,7 +37,7 @@ struct auth {
 
 static void digest_token(const struct auth *auth, struct text token, unsigned char *digest)
 {
-    if (!EVP_Digest(token.data, token.size, digest, NULL, auth->sha256, NULL)) {
+    if (!EVP_Digest(token.data, token.size, digest, nullptr, auth->sha256, nullptr)) {
         abort();
     }
 }
@@ -45,7 +45,7 @@ static void digest_token(const struct auth *auth, struct text token, unsigned ch
 /* Takes as long whichever grant matches, and however nearly. */
 static const struct grant *find_grant(const struct grants *grants, const unsigned char *digest)
 {
-    const struct grant *found = NULL;
+    const struct grant *found = nullptr;
     for (size_t i = 0; i < grants->count; i++) {
         const struct grant *grant = &grants->items[i];
         found = CRYPTO_memcmp(grant->digest, digest, sizeof grant->digest) == 0 ? grant : found;
@@ -64,9 +64,9 @@ static bool parse_rights(char *words, struct arena *arena, struct caller *caller
                          struct error *error)
 {
     enum permission stated = PERMISSION_NONE;
-    char *rest = NULL;
+    char *rest = nullptr;
     for (char *word = strtok_r(words, SPACES, &rest); word && *word != '#';
-         word = strtok_r(NULL, SPACES, &rest)) {
+         word = strtok_r(nullptr, SPACES, &rest)) {
         const size_t prefix = strlen(SCOPE_WORD);
         if (!stated && strcasecmp(word, "use") == 0) {
             stated = PERMISSION_USE;
@@ -100,7 +100,7 @@ static bool add_grant(const struct auth *auth, struct grants *grants, const char
             "digits or - . _ ~ + / = (`openssl rand -hex 24` makes one)",
             AUTH_MIN_TOKEN_BYTES, AUTH_MAX_TOKEN_BYTES);
     }
-    struct grant grant = {0};
+    struct grant grant = {};
     digest_token(auth, token, grant.digest);
     if (find_grant(grants, grant.digest)) {
         return error_set(error, STATUS_INVALID_ARGUMENT, "this token is listed twice");
@@ -139,7 +139,7 @@ static bool load_grants(const struct auth *auth, struct grants *grants, struct a
                         struct error *error)
 {
     const struct auth_settings *settings = auth->settings;
-    struct string_list lines = {0};
+    struct string_list lines = {};
     if (settings->tokens_file &&
         !secret_file_read_list(settings->tokens_file, scratch, &lines, error)) {
         return error_wrap(error, "auth.tokens_file");
@@ -156,8 +156,8 @@ static bool load_grants(const struct auth *auth, struct grants *grants, struct a
 
 bool auth_reload(struct auth *auth, struct error *error)
 {
-    struct arena scratch = {0};
-    struct grants grants = {0};
+    struct arena scratch = {};
+    struct grants grants = {};
     bool loaded = load_grants(auth, &grants, &scratch, error);
     if (loaded) {
         pthread_mutex_lock(&auth->mutex);
@@ -176,12 +176,12 @@ struct auth *auth_open(const struct auth_settings *settings, struct error *error
     struct auth *auth = memory_zeroed(sizeof *auth);
     auth->settings = settings;
     if (auth_has_tokens(auth)) {
-        auth->sha256 = memory_required(EVP_MD_fetch(NULL, "SHA256", NULL));
+        auth->sha256 = memory_required(EVP_MD_fetch(nullptr, "SHA256", nullptr));
     }
-    pthread_mutex_init(&auth->mutex, NULL);
+    pthread_mutex_init(&auth->mutex, nullptr);
     if (!auth_reload(auth, error)) {
         auth_close(auth);
-        return NULL;
+        return nullptr;
     }
     return auth;
 }
@@ -206,7 +206,7 @@ struct text auth_bearer_token(struct text header)
     const size_t size = sizeof scheme - 1;
     header = text_trim(header);
     if (header.size < size || strncasecmp(header.data, scheme, size) != 0) {
-        return text_of(NULL);
+        return text_of(nullptr);
     }
     return text_trim((struct text){header.data + size, header.size - size});
 }
@@ -230,7 +230,7 @@ bool auth_identify(struct auth *auth, struct text token, struct arena *arena, st
     if (grant) {
         const char *scopes = grant->caller.scopes;
         caller->permission = grant->caller.permission;
-        caller->scopes = scopes ? arena_string(arena, text_of(scopes)) : NULL;
+        caller->scopes = scopes ? arena_string(arena, text_of(scopes)) : nullptr;
     }
     pthread_mutex_unlock(&auth->mutex);
     return grant || error_set(error, STATUS_UNAUTHENTICATED, "the bearer token is not valid");

@@ -1,6 +1,5 @@
 #include "api/call.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -22,7 +21,7 @@ struct call *call_create(struct api *api, enum transport transport)
     struct roomy_call {
         struct call call;
         alignas(max_align_t) char room[INLINE_BYTES];
-    } *roomy = memory_resize(NULL, sizeof *roomy);
+    } *roomy = memory_resize(nullptr, sizeof *roomy);
     struct call *call = &roomy->call;
     *call = (struct call){
         .api = api,

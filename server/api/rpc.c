@@ -1,6 +1,5 @@
 #include "api/rpc.h"
 
-#include <assert.h>
 #include <string.h>
 
 #include <firn/v1/counters.pb-c.h>
@@ -76,5 +75,5 @@ const struct rpc *rpc_find(struct text service, struct text method)
             return rpc;
         }
     }
-    return NULL;
+    return nullptr;
 }

@@ -1,7 +1,5 @@
 #include "api/unpack.h"
 
-#include <stdalign.h>
-
 enum {
     BASE_BUDGET_BYTES = 512 * 1024,
     BUDGET_PER_BYTE = 4,
@@ -24,7 +22,7 @@ static void *allocate(void *context, size_t size)
     struct budget *budget = context;
     if (size + sizeof(struct allocation) > budget->left_bytes) {
         budget->exceeded = true;
-        return NULL;
+        return nullptr;
     }
     budget->left_bytes -= size + sizeof(struct allocation);
     struct allocation *allocation = arena_alloc(budget->arena, sizeof *allocation + size);
@@ -32,9 +30,8 @@ static void *allocate(void *context, size_t size)
     return allocation->bytes;
 }
 
-static void leave_to_arena(void *context, void *memory)
+static void leave_to_arena(void *, void *)
 {
-    (void)context, (void)memory;
 }
 
 static bool is_sound(const char *string)
@@ -47,7 +44,7 @@ static bool is_sound(const char *string)
     return text_is_utf8((struct text){string, allocation->size - 1});
 }
 
-/* The name of the first field with a bad string, or NULL. */
+/* The name of the first field with a bad string, or nullptr. */
 static const char *find_bad_string(const ProtobufCMessage *message)
 {
     for (unsigned i = 0; message && i < message->descriptor->n_fields; i++) {
@@ -67,14 +64,14 @@ static const char *find_bad_string(const ProtobufCMessage *message)
         }
         for (size_t j = 0; j < count; j++) {
             const char *bad = nested                ? find_bad_string(values[j])
-                              : is_sound(values[j]) ? NULL
+                              : is_sound(values[j]) ? nullptr
                                                     : field->name;
             if (bad) {
                 return bad;
             }
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void *unpack_message(const ProtobufCMessageDescriptor *type, struct text bytes, struct arena *arena,
@@ -95,5 +92,5 @@ void *unpack_message(const ProtobufCMessageDescriptor *type, struct text bytes, 
     } else {
         return message;
     }
-    return NULL;
+    return nullptr;
 }

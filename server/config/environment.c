@@ -44,7 +44,7 @@ const char *environment_config_path(char **environment)
             return *environment + strlen(CONFIG_ASSIGNMENT);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool environment_apply(struct settings *settings, char **environment, struct error *error)

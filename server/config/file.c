@@ -28,9 +28,9 @@ static int compare_sightings(const void *left, const void *right)
     return strcmp(((const struct sighting *)left)->key, ((const struct sighting *)right)->key);
 }
 
-static void keep_sighting(void *sighting)
+/* The arena owns it. */
+static void keep_sighting(void *)
 {
-    (void)sighting; /* the arena owns it */
 }
 
 /* libconfig itself notices a repeat only if it is spelt the same, in the same group. */
@@ -82,7 +82,7 @@ static bool read_group(struct reader *reader, const config_setting_t *group, con
         }
         struct key key;
         bool is_group =
-            config_setting_is_group(entry) && !key_find(name + 1, KEY_DOTTED, &key, NULL);
+            config_setting_is_group(entry) && !key_find(name + 1, KEY_DOTTED, &key, nullptr);
         if (!(is_group ? read_group(reader, entry, name) : read_value(reader, entry, name + 1))) {
             return false;
         }

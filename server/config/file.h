@@ -1,8 +1,6 @@
 /* The settings file, in libconfig's syntax. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "config/settings.h"
 

@@ -33,7 +33,7 @@ static const struct setting *setting_of(const char *flag)
             return setting;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A stray argument may be a URL with a password in it, so only a flag is quoted. */
@@ -46,7 +46,7 @@ static bool refuse_unknown(const char *flag, struct arena *arena, struct error *
     struct key key;
     /* In a variable's spelling, --log-level finds log.level too. */
     const char *variable = arena_format(arena, KEY_VARIABLE_PREFIX "%s", flag + strspn(flag, "-"));
-    if (key_find(variable, KEY_VARIABLE, &key, NULL)) {
+    if (key_find(variable, KEY_VARIABLE, &key, nullptr)) {
         return error_set(error, STATUS_INVALID_ARGUMENT,
                          "unknown flag %.80s; did you mean --set %s=VALUE?", flag,
                          key_spell(key, arena));
@@ -54,11 +54,11 @@ static bool refuse_unknown(const char *flag, struct arena *arena, struct error *
     return error_set(error, STATUS_INVALID_ARGUMENT, "unknown flag %.80s; see firnd --help", flag);
 }
 
-/* Cuts "LEFT=RIGHT" in two, and returns the left. `right` is NULL if there is no "=". */
+/* Cuts "LEFT=RIGHT" in two, and returns the left. `right` is nullptr if there is no "=". */
 static const char *cut(const char *text, const char **right, struct arena *arena)
 {
     size_t size = strcspn(text, "=");
-    *right = text[size] ? text + size + 1 : NULL;
+    *right = text[size] ? text + size + 1 : nullptr;
     return arena_string(arena, text_trim((struct text){text, size}));
 }
 

@@ -1,7 +1,6 @@
 /* The command line. It is read first, since it names the file, and applied last, since it wins. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arena.h"
@@ -17,7 +16,7 @@ struct assignment {
 
 struct flags {
     enum command command;
-    const char *config_path; /* or NULL */
+    const char *config_path; /* or nullptr */
     struct assignment *assignments;
     size_t assignment_count;
 };

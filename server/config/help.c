@@ -14,7 +14,7 @@ static void print_flag(const char *flag, const char *shape, const char *help)
     printf("%*s%s\n", COLUMN - width, "", help);
 }
 
-static void print_flags(void)
+static void print_flags()
 {
     puts("Flags:");
     print_flag("--config", "FILE", "Read settings from this file; also FIRN_CONFIG");
@@ -30,7 +30,7 @@ static void print_flags(void)
     print_flag("--version", "", "Show the version");
 }
 
-void help_print(void)
+void help_print()
 {
     puts("Usage: firnd --dev [FLAG]...\n"
          "       firnd --redis URL [FLAG]...\n"

@@ -2,4 +2,4 @@
 #pragma once
 
 /* To standard output. */
-void help_print(void);
+void help_print();

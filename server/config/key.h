@@ -1,8 +1,6 @@
 /* Finds the table's row that a user means. Letter case does not matter, nor does '-' for '_'. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/arena.h"
 #include "base/error.h"
 #include "config/table.h"
@@ -20,7 +18,7 @@ struct key {
     struct text member; /* in a family: the part of the user's text that stands for NAME */
 };
 
-/* If there is no such key, `error`, which may be NULL, names the nearest. */
+/* If there is no such key, `error`, which may be nullptr, names the nearest. */
 bool key_find(const char *text, enum key_spelling spelling, struct key *key, struct error *error);
 
 /* The key in its one canonical spelling: dotted, in lower case. */

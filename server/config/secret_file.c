@@ -18,12 +18,12 @@ const char *secret_file_read(const char *path, struct arena *arena, struct error
 {
     struct string_list lines;
     if (!read_lines(path, arena, &lines, error)) {
-        return NULL;
+        return nullptr;
     }
     if (lines.count > 1) {
         error_set(error, STATUS_INVALID_ARGUMENT, "%s has %zu lines; it must hold only the secret",
                   path, lines.count);
-        return NULL;
+        return nullptr;
     }
     return lines.items[0];
 }

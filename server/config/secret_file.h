@@ -4,8 +4,6 @@
  * Results are in `arena`. An error names the path and never quotes the contents. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/arena.h"
 #include "base/error.h"
 #include "config/settings.h"

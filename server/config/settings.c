@@ -49,7 +49,7 @@ static bool check_together(const struct settings *settings, enum command command
             return false;
         }
     }
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (settings->dev && settings->redis.url) {
         fault = "--dev starts its own Redis, but redis.url is set too; leave one of them out";
     } else if (command == COMMAND_SERVE && !settings->dev && !settings->redis.url) {

@@ -102,7 +102,7 @@ static bool put_scalar(const struct target *target, const char *text, struct err
     case TYPE_CHOICE:
         return put_choice(target, text, error);
     case TYPE_ADDRESS:
-        *(const char **)field = strcasecmp(text, "off") == 0 ? NULL : text;
+        *(const char **)field = strcasecmp(text, "off") == 0 ? nullptr : text;
         return true;
     case TYPE_PATTERN:
         ((struct format_settings *)field)->pattern = text;
@@ -170,7 +170,7 @@ static bool put_text(const struct target *target, const char *text, struct error
         while (value.size > 0 && strchr("\r\n", value.data[value.size - 1])) {
             value.size--;
         }
-        *(const char **)target->field = value.size ? arena_string(target->arena, value) : NULL;
+        *(const char **)target->field = value.size ? arena_string(target->arena, value) : nullptr;
         return true;
     }
     value = text_trim(value);
@@ -204,8 +204,8 @@ static void put_defaults(char *base, const struct family *family, struct arena *
 
 void store_defaults(struct settings *settings)
 {
-    *settings = (struct settings){0};
-    put_defaults((char *)settings, NULL, &settings->arena);
+    *settings = (struct settings){};
+    put_defaults((char *)settings, nullptr, &settings->arena);
 }
 
 /* The member that `key` names, which is added if it is new. */
@@ -213,7 +213,7 @@ static char *find_member(struct settings *settings, struct key key, struct error
 {
     const struct family *family = key.setting->family;
     if (!check_name(key.member, family->punctuation, error)) {
-        return NULL;
+        return nullptr;
     }
     char *name = value_lower(key.member, &settings->arena);
 
@@ -227,7 +227,7 @@ static char *find_member(struct settings *settings, struct key key, struct error
     }
     if (*count == STORE_MAX_MEMBERS) {
         error_set(error, STATUS_INVALID_ARGUMENT, "at most %d may be declared", STORE_MAX_MEMBERS);
-        return NULL;
+        return nullptr;
     }
     if (!members) {
         members = arena_alloc(&settings->arena, STORE_MAX_MEMBERS * family->member_size);

@@ -3,8 +3,6 @@
  * Whatever is kept is copied. An error never quotes a value that could hold a secret. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "config/key.h"
 #include "config/settings.h"

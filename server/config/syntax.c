@@ -144,7 +144,7 @@ static bool scan_closer(struct scanner *scanner)
     }
     if (scanner->last_comma) {
         *scanner->last_comma = ' ';
-        scanner->last_comma = NULL;
+        scanner->last_comma = nullptr;
     }
     scanner->depth--;
     scanner->expecting = EXPECT_END;
@@ -154,7 +154,7 @@ static bool scan_closer(struct scanner *scanner)
 
 static bool scan_value(struct scanner *scanner)
 {
-    scanner->last_comma = NULL;
+    scanner->last_comma = nullptr;
     if (strchr("{[(", *scanner->in)) {
         return scan_opener(scanner);
     }
@@ -249,5 +249,5 @@ const char *syntax_rewrite(const char *text, struct arena *arena, int *line, str
     bool valid = scan(&scanner);
     *scanner.out = '\0';
     *line = scanner.line;
-    return valid ? rewritten : NULL;
+    return valid ? rewritten : nullptr;
 }

@@ -9,10 +9,8 @@
 #define YEAR (366 * 24 * HOUR)
 
 #define FAMILY(members, count, type, punctuation)                                                  \
-    {                                                                                              \
-        offsetof(struct settings, members), offsetof(struct settings, count), sizeof(type),        \
-            punctuation                                                                            \
-    }
+    {offsetof(struct settings, members), offsetof(struct settings, count), sizeof(type),           \
+     punctuation}
 
 static const struct family formats = FAMILY(formats, format_count, struct format_settings, "_-");
 static const struct family scopes =
@@ -21,7 +19,7 @@ static const struct family buckets = FAMILY(buckets, bucket_count, struct bucket
 static const struct family machines =
     FAMILY(machines, machine_count, struct machine_settings, "_-");
 
-#define AT(field) NULL, offsetof(struct settings, field)
+#define AT(field) nullptr, offsetof(struct settings, field)
 #define OF_SCOPE(field) &scopes, offsetof(struct scope_settings, field)
 #define OF_BUCKET(field) &buckets, offsetof(struct bucket_settings, field)
 #define OF_MACHINE(field) &machines, offsetof(struct machine_settings, field)
@@ -98,19 +96,19 @@ const struct setting setting_table[] = {
      .help = "A preset for the epoch and the widths; js53 stays below 2^53"},
     {"epoch", TYPE_MOMENT, AT(layout.epoch_ms), "TIME",
      .help = "When the time field starts: Unix milliseconds, or a date"},
-    {"time_bits", TYPE_NUMBER, AT(layout.time_bits), "N", NULL, 1, 63,
+    {"time_bits", TYPE_NUMBER, AT(layout.time_bits), "N", nullptr, 1, 63,
      .help = "The width of the time field"},
-    {"datacenter_bits", TYPE_NUMBER, AT(layout.datacenter_bits), "N", NULL, 0, 62,
+    {"datacenter_bits", TYPE_NUMBER, AT(layout.datacenter_bits), "N", nullptr, 0, 62,
      .help = "The width of the datacenter field"},
-    {"worker_bits", TYPE_NUMBER, AT(layout.worker_bits), "N", NULL, 0, 62,
+    {"worker_bits", TYPE_NUMBER, AT(layout.worker_bits), "N", nullptr, 0, 62,
      .help = "The width of the worker field"},
-    {"sequence_bits", TYPE_NUMBER, AT(layout.sequence_bits), "N", NULL, 0, 62,
+    {"sequence_bits", TYPE_NUMBER, AT(layout.sequence_bits), "N", nullptr, 0, 62,
      .help = "The width of the sequence field"},
-    {"datacenter", TYPE_NUMBER, AT(layout.datacenter), "N", NULL, 0, INT32_MAX,
+    {"datacenter", TYPE_NUMBER, AT(layout.datacenter), "N", nullptr, 0, INT32_MAX,
      .help = "Pins the datacenter; each site with its own Redis needs its own"},
     {"slots", TYPE_SPAN, AT(layout.slots), "FIRST-LAST",
      .help = "Lease only these slots, to run beside another generator"},
-    {"min_id", TYPE_NUMBER, AT(layout.min_id), "ID", NULL, 0, INT64_MAX,
+    {"min_id", TYPE_NUMBER, AT(layout.min_id), "ID", nullptr, 0, INT64_MAX,
      .help = "Refuse to start unless new Snowflake IDs are above this"},
     {"min_slots", TYPE_NUMBER, AT(min_slots), "N", "1", 1, 4096,
      .help = "The fewest slots to hold"},
@@ -135,18 +133,18 @@ const struct setting setting_table[] = {
      .help = "Keys for signed request IDs; the first signs, and all verify"},
     {"guard.signing_keys_file", TYPE_TEXT, AT(guard.signing_keys_file), "FILE",
      .help = "Those keys, one a line; read again on SIGHUP"},
-    {"guard.scopes.NAME.claim", TYPE_DURATION, OF_SCOPE(claim_ms), "DURATION", NULL, 1,
+    {"guard.scopes.NAME.claim", TYPE_DURATION, OF_SCOPE(claim_ms), "DURATION", nullptr, 1,
      LIMIT_CLAIM_MS, .help = "Replaces guard.claim in this scope"},
-    {"guard.scopes.NAME.retention", TYPE_DURATION, OF_SCOPE(retention_ms), "DURATION", NULL, 1,
+    {"guard.scopes.NAME.retention", TYPE_DURATION, OF_SCOPE(retention_ms), "DURATION", nullptr, 1,
      10 * YEAR, .help = "Replaces guard.retention in this scope"},
     {"guard.scopes.NAME.signed_ids", TYPE_BOOLEAN, OF_SCOPE(signed_ids), "BOOLEAN", "false",
      .help = "Accept only request IDs that Firn signed"},
 
-    {"buckets.NAME.capacity", TYPE_NUMBER, OF_BUCKET(capacity), "N", NULL, 1, LIMIT_TOKENS,
+    {"buckets.NAME.capacity", TYPE_NUMBER, OF_BUCKET(capacity), "N", nullptr, 1, LIMIT_TOKENS,
      .help = "The most tokens that a bucket holds"},
-    {"buckets.NAME.refill", TYPE_NUMBER, OF_BUCKET(refill), "N", NULL, 1, LIMIT_TOKENS,
+    {"buckets.NAME.refill", TYPE_NUMBER, OF_BUCKET(refill), "N", nullptr, 1, LIMIT_TOKENS,
      .help = "Tokens that arrive evenly over each period"},
-    {"buckets.NAME.quota", TYPE_NUMBER, OF_BUCKET(quota), "N", NULL, 1, LIMIT_TOKENS,
+    {"buckets.NAME.quota", TYPE_NUMBER, OF_BUCKET(quota), "N", nullptr, 1, LIMIT_TOKENS,
      .help = "Tokens allowed in each fixed period, in place of a refill"},
     {"buckets.NAME.period", TYPE_DURATION, OF_BUCKET(period_ms), "DURATION", "1s", 1, LIMIT_PERIOD_MS,
      .help = "The period of the refill or the quota"},
@@ -162,6 +160,6 @@ const struct setting setting_table[] = {
      .help = "The least that is worth a line"},
     {"log.format", TYPE_CHOICE, AT(log_format), "text|json", "text",
      .help = "How lines are written"},
-    {0},
+    {},
 };
 /* clang-format on */

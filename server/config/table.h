@@ -15,7 +15,7 @@ enum setting_type {
     TYPE_TEXT,
     TYPE_NAME,    /* text that is safe inside a Redis key, read in lower case */
     TYPE_CHOICE,  /* one of the words in `shape` */
-    TYPE_ADDRESS, /* text, or "off" for NULL */
+    TYPE_ADDRESS, /* text, or "off" for nullptr */
     TYPE_SECRET,  /* text that keeps its spaces */
     TYPE_ADDRESSES,
     TYPE_SECRETS,
@@ -35,11 +35,11 @@ struct setting {
     const struct family *family;
     size_t offset;       /* in a member of the family, or else in struct settings */
     const char *shape;   /* stands for the value in --help */
-    const char *initial; /* the default, as a user would write it; NULL if there is none */
+    const char *initial; /* the default, as a user would write it; nullptr if there is none */
     int64_t least, most; /* of a number, a duration or a size; `most` also of a text's bytes */
     const char *flag;
     const char *help;
 };
 
-/* Ends with a row whose key is NULL. */
+/* Ends with a row whose key is nullptr. */
 extern const struct setting setting_table[];

@@ -51,8 +51,8 @@ static char *with_plain_lines(const char *in, struct arena *arena)
 
 char *text_file_read(const char *path, struct arena *arena, struct error *error)
 {
-    char *bytes = memory_resize(NULL, TEXT_FILE_MAX_BYTES + 1);
-    char *text = NULL;
+    char *bytes = memory_resize(nullptr, TEXT_FILE_MAX_BYTES + 1);
+    char *text = nullptr;
     if (read_bytes(path, bytes, error)) {
         text = with_plain_lines(bytes, arena);
     } else {

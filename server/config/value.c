@@ -75,7 +75,7 @@ bool value_moment(const char *text, int64_t *unix_ms, struct error *error)
 
 bool value_span(const char *text, struct slot_span *span, struct error *error)
 {
-    struct arena scratch = {0};
+    struct arena scratch = {};
     struct string_list ends = value_split(text, "-", &scratch);
     bool valid = text[0] != '-' && ends.count == (strchr(text, '-') ? 2 : 1) &&
                  value_number(ends.items[0], &span->first, error) &&

@@ -4,7 +4,6 @@
  * `text` has no white space at either end. An error quotes it, and says what was expected. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arena.h"

@@ -45,7 +45,7 @@ static struct known *find_entry(struct counters *counters, const char *name)
 {
     struct known key = {.counter.record.name = name};
     struct known **found = tfind(&key, &counters->by_name, compare_names);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static void forget(struct counters *counters, const char *name)
@@ -75,7 +75,7 @@ static struct known *add_entry(struct counters *counters, const struct counter_r
     struct template *template = compile(counters, record, error);
     if (!template) {
         error->status = STATUS_FAILED_PRECONDITION;
-        return NULL;
+        return nullptr;
     }
     struct known *entry = memory_zeroed(sizeof *entry);
     *entry = (struct known){.counter = {.record = *record, .template = template},
@@ -122,8 +122,8 @@ static void on_answer(struct store_query *inner, const struct error *error)
     struct error fault;
     if (!error) {
         struct known *entry = learn(query->counters, query, &fault);
-        query->found = entry ? &entry->counter : NULL;
-        error = entry ? NULL : &fault;
+        query->found = entry ? &entry->counter : nullptr;
+        error = entry ? nullptr : &fault;
     } else if (error->status == STATUS_NOT_FOUND || error->status == STATUS_ABORTED) {
         forget(query->counters, inner->name);
     }
@@ -142,7 +142,7 @@ static void on_read(struct store_query *inner, const struct error *error)
     if (entry && unanswered && clock_boot_ms() < inner->deadline_ms) {
         entry->read_boot_ms = clock_boot_ms();
         query->found = &entry->counter;
-        query->query.done(&query->query, NULL);
+        query->query.done(&query->query, nullptr);
     } else {
         on_answer(inner, error);
     }
@@ -217,7 +217,7 @@ struct counter_query *counters_new_query(struct store_query model, struct supply
 {
     int64_t now_ms;
     if (!supply_time(supply, &now_ms, error)) {
-        return NULL;
+        return nullptr;
     }
     struct counter_query *query = arena_alloc(model.arena, sizeof *query);
     query->query = model;
@@ -236,10 +236,10 @@ void counters_find(struct counters *counters, struct counter_query *query)
     }
     if (age_ms > COUNTER_FRESH_MS / 2 && !entry->refreshing) {
         entry->refreshing = true;
-        read_counter(counters, start_errand(entry, query->query.day, NULL));
+        read_counter(counters, start_errand(entry, query->query.day, nullptr));
     }
     query->found = &entry->counter;
-    query->query.done(&query->query, NULL);
+    query->query.done(&query->query, nullptr);
 }
 
 void counters_take(struct counters *counters, int64_t count, struct counter_query *query)
@@ -264,7 +264,7 @@ void counters_create(struct counters *counters, struct counter_record wanted,
     }
     struct error error;
     struct template *template =
-        check_number("start", wanted.start, &error) ? compile(counters, &wanted, &error) : NULL;
+        check_number("start", wanted.start, &error) ? compile(counters, &wanted, &error) : nullptr;
     if (!template) {
         query->query.done(&query->query, &error);
         return;

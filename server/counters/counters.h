@@ -4,7 +4,6 @@
  * noticed within that time. Only while Redis cannot be asked does it go on with older knowledge. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "counters/sequence.h"
@@ -22,7 +21,7 @@ struct counters;
 struct counter {
     struct counter_record record; /* as it was when first seen */
     struct template *template;
-    struct sequence *sequence; /* NULL if it is uncached */
+    struct sequence *sequence; /* nullptr if it is uncached */
 };
 
 /* `found` is set before the `done` of `query` is called. */
@@ -47,7 +46,8 @@ struct counters *counters_open(const struct counters_options *options);
 /* The Redis clients must have been closed. */
 void counters_close(struct counters *counters);
 
-/* A copy of `model`, in its arena, about today by the supply's time. NULL while that is unknown. */
+/* A copy of `model`, in its arena, about today by the supply's time. nullptr while that is unknown.
+ */
 struct counter_query *counters_new_query(struct store_query model, struct supply *supply,
                                          struct error *error);
 

@@ -1,7 +1,6 @@
 /* The periods in which a counter counts. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "ids/calendar.h"

@@ -43,7 +43,7 @@ struct sequence *sequence_create(const struct sequence_options *options)
     sequence->options = *options;
     sequence->demand.window_ms = DEMAND_WINDOW_MS;
     sequence->stocks[0].period = sequence->stocks[1].period = -1;
-    pthread_mutex_init(&sequence->mutex, NULL);
+    pthread_mutex_init(&sequence->mutex, nullptr);
     return sequence;
 }
 
@@ -53,7 +53,7 @@ void sequence_destroy(struct sequence *sequence)
     free(sequence);
 }
 
-/* A new period takes the older one's place. NULL if it cannot yet, or if `day` is long past. */
+/* A new period takes the older one's place. nullptr if it cannot yet, or if `day` is long past. */
 static struct stock *find_stock(struct sequence *sequence, struct day day)
 {
     int64_t period = period_of(sequence->options.restart, day.date);
@@ -63,7 +63,7 @@ static struct stock *find_stock(struct sequence *sequence, struct day day)
     }
     struct stock *older = &stocks[stocks[1].period < stocks[0].period];
     if (older->ordering || period < older->period) {
-        return NULL;
+        return nullptr;
     }
     *older = (struct stock){.period = period, .highest_seen = -1, .floor = -1};
     return older;
@@ -98,7 +98,7 @@ static struct sequence_order *plan_order(struct sequence *sequence, struct stock
     target = MAX(target, sequence->options.min_block);
     if (stock->ordering || boot_ms < stock->retry_boot_ms ||
         (needed == 0 && stock->count * 2 >= target)) {
-        return NULL;
+        return nullptr;
     }
     stock->ordering = true;
     stock->order = (struct sequence_order){
@@ -135,9 +135,9 @@ static void hand_out(struct stock *stock, int64_t step, uint32_t count, struct a
 bool sequence_take(struct sequence *sequence, struct day day, int64_t boot_ms, uint32_t least,
                    uint32_t count, struct arena *arena, struct numbers *taken, struct error *error)
 {
-    *taken = (struct numbers){0};
+    *taken = (struct numbers){};
     bool failed = false;
-    struct sequence_order *order = NULL;
+    struct sequence_order *order = nullptr;
     pthread_mutex_lock(&sequence->mutex);
     struct stock *stock = find_stock(sequence, day);
     if (stock && stock->count >= least) {
@@ -159,7 +159,7 @@ int64_t sequence_prefetch(struct sequence *sequence, struct day day, int64_t boo
     pthread_mutex_lock(&sequence->mutex);
     struct stock *stock = find_stock(sequence, day);
     int64_t count = stock ? stock->count : 0;
-    unlock_and_order(sequence, stock ? plan_order(sequence, stock, day, boot_ms, 0) : NULL);
+    unlock_and_order(sequence, stock ? plan_order(sequence, stock, day, boot_ms, 0) : nullptr);
     return count;
 }
 

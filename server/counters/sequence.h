@@ -5,7 +5,6 @@
  * stops, and a busy one lasts through an outage. Any thread. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

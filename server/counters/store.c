@@ -3,12 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include <embedded/counters/create.lua.h>
-#include <embedded/counters/prelude.lua.h>
-#include <embedded/counters/raise.lua.h>
-#include <embedded/counters/read.lua.h>
-#include <embedded/counters/take.lua.h>
-
 #include "base/memory.h"
 #include "counters/period.h"
 #include "redis/reply.h"
@@ -18,7 +12,10 @@ enum {
     MAX_WORDS = 10
 };
 
-static const struct redis_script read_script = {COUNTERS_PRELUDE_LUA COUNTERS_READ_LUA};
+static const char read_script[] = {
+#embed "prelude.lua" suffix(, )
+#embed "read.lua" suffix(, 0)
+};
 
 static const struct {
     const char *reason;
@@ -78,7 +75,7 @@ static void on_result(const struct redis_result *result, void *context)
     if (!result->reply) {
         query->done(query, result->error);
     } else {
-        query->done(query, read_answer(query, result->reply, &error) ? NULL : &error);
+        query->done(query, read_answer(query, result->reply, &error) ? nullptr : &error);
     }
 }
 
@@ -95,7 +92,7 @@ static struct words opening_words(const struct counter_store *store, struct stor
     return words;
 }
 
-static void run(struct redis *redis, const struct redis_script *script, const struct words *words,
+static void run(struct redis *redis, const char *script, const struct words *words,
                 struct store_query *query)
 {
     struct redis_request request = words_request(words, script, 1, query->deadline_ms);
@@ -105,39 +102,48 @@ static void run(struct redis *redis, const struct redis_script *script, const st
 void store_create(const struct counter_store *store, const struct counter_record *wanted,
                   struct store_query *query)
 {
-    static const struct redis_script script = {COUNTERS_PRELUDE_LUA COUNTERS_CREATE_LUA};
+    static const char script[] = {
+#embed "prelude.lua" suffix(, )
+#embed "create.lua" suffix(, 0)
+    };
     struct words words = opening_words(store, query);
     words_add(&words, arena_format(query->arena, "%" PRId64 " %" PRId64 " %s %d %s", wanted->start,
                                    wanted->step, period_restart_name(wanted->restart),
                                    wanted->uncached, wanted->pattern));
     words_add_number(&words, COUNTER_MAX_COUNTERS);
-    run(store->durable, &script, &words, query);
+    run(store->durable, script, &words, query);
 }
 
 void store_raise(const struct counter_store *store, int64_t floor, struct store_query *query)
 {
-    static const struct redis_script script = {COUNTERS_PRELUDE_LUA COUNTERS_RAISE_LUA};
+    static const char script[] = {
+#embed "prelude.lua" suffix(, )
+#embed "raise.lua" suffix(, 0)
+    };
     struct words words = opening_words(store, query);
     words_add_number(&words, floor);
-    run(store->durable, &script, &words, query);
+    run(store->durable, script, &words, query);
 }
 
 void store_get(const struct counter_store *store, struct store_query *query)
 {
     struct words words = opening_words(store, query);
-    run(store->plain, &read_script, &words, query);
+    run(store->plain, read_script, &words, query);
 }
 
 void store_take(const struct counter_store *store, int64_t created_us, int64_t least, int64_t most,
                 int64_t highest_seen, struct store_query *query)
 {
-    static const struct redis_script script = {COUNTERS_PRELUDE_LUA COUNTERS_TAKE_LUA};
+    static const char script[] = {
+#embed "prelude.lua" suffix(, )
+#embed "take.lua" suffix(, 0)
+    };
     struct words words = opening_words(store, query);
     words_add_number(&words, created_us);
     words_add_number(&words, least);
     words_add_number(&words, most);
     words_add_number(&words, highest_seen);
-    run(store->durable, &script, &words, query);
+    run(store->durable, script, &words, query);
 }
 
 const char *store_key(const char *namespace, struct arena *arena)

@@ -4,7 +4,6 @@
  * Redis an unknown name is simply not found. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -43,7 +42,7 @@ struct store_query {
     struct day day;      /* chooses the current period */
     struct arena *arena; /* receives the answer */
     int64_t deadline_ms;
-    void (*done)(struct store_query *query, const struct error *error /* or NULL */);
+    void (*done)(struct store_query *query, const struct error *error /* or nullptr */);
     void *context;
 
     struct counter_record *records; /* exactly one, if the query has a name */

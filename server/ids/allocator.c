@@ -144,7 +144,7 @@ struct id_run allocator_take(struct allocator *allocator, int64_t now_ms, uint32
     struct snowflake *cursor = &allocator->cursor;
     if (cursor->unix_ms > now_ms ||
         !(seek_slot(allocator) || seek_millisecond(allocator, now_ms))) {
-        return (struct id_run){0};
+        return (struct id_run){};
     }
     int sequences = layout_sequences(allocator->layout);
     struct id_run run = {.first = layout_pack(allocator->layout, *cursor)};

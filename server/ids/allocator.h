@@ -9,7 +9,6 @@
  * Pure, and not thread-safe. `now_ms` is cluster time. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

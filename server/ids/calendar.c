@@ -24,12 +24,12 @@ static char zone[MAX_ZONE_BYTES + 1] = "UTC";
 static int64_t fixed_offset_ms;
 
 /* Callers go back and forth between today and the days around it. */
-static _Thread_local struct day recent_days[4];
-static _Thread_local size_t days_found;
+static thread_local struct day recent_days[4];
+static thread_local size_t days_found;
 
 static struct tm local_time(time_t unix_s)
 {
-    struct tm parts = {0};
+    struct tm parts = {};
     localtime_r(&unix_s, &parts);
     return parts;
 }
@@ -45,7 +45,7 @@ static bool descend(char path[PATH_MAX], const char *name)
     do {
         entry = readdir(directory);
     } while (entry && (entry->d_name[0] == '.' || strcasecmp(entry->d_name, name) != 0));
-    bool found = entry != NULL;
+    bool found = entry != nullptr;
     if (found) {
         size_t used = strlen(path);
         snprintf(path + used, PATH_MAX - used, "/%s", entry->d_name);
@@ -129,12 +129,12 @@ bool calendar_set_zone(const char *name, struct error *error)
                      name, strpbrk(name, "+-") ? ", not an offset" : "");
 }
 
-const char *calendar_zone(void)
+const char *calendar_zone()
 {
     return zone;
 }
 
-int64_t calendar_fixed_offset_ms(void)
+int64_t calendar_fixed_offset_ms()
 {
     return fixed_offset_ms;
 }
@@ -181,7 +181,7 @@ struct day calendar_day(int64_t unix_ms)
 static struct tm utc_time(int64_t unix_ms, unsigned *milliseconds)
 {
     time_t unix_s = whole_seconds(unix_ms);
-    struct tm parts = {0};
+    struct tm parts = {};
     gmtime_r(&unix_s, &parts);
     *milliseconds = (unsigned)(unix_ms % 1000 + 1000) % 1000;
     return parts;

@@ -194,7 +194,7 @@ static bool conclude_snowflake(const struct layout *layout, struct reading *read
 
 bool decode_id(const struct template *template, struct text id, struct decoded *decoded)
 {
-    struct reading reading = {0};
+    struct reading reading = {};
     for (size_t i = 0; i < TOKEN_COUNT; i++) {
         reading.values[i] = UNKNOWN;
     }

@@ -1,7 +1,6 @@
 /* A compiled template from the inside, for the modules of ids/ that build, write and read one. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "ids/template.h"
@@ -50,7 +49,7 @@ struct template
     char *pattern;
     size_t uses[TOKEN_COUNT];
 
-    /* Only {user} and one number, {seq} or {snowflake}, vary in width. Either may be NULL. */
+    /* Only {user} and one number, {seq} or {snowflake}, vary in width. Either may be nullptr. */
     const struct field *user, *widening;
     size_t fixed_bytes; /* of all the other fields */
 

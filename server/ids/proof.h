@@ -4,8 +4,6 @@
  * fields in one way only. Then two equal IDs would hold the same value. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "ids/fields.h"
 

@@ -39,7 +39,7 @@ static struct series series_of(const struct template *template, const struct id_
 
 struct id_shape render_measure(const struct template *template, const struct id_span *span)
 {
-    struct id_shape shape = {.count = span->count, .width = (uint32_t) template->fixed_bytes};
+    struct id_shape shape = {.count = span->count, .width = (uint32_t)template->fixed_bytes};
     size_t number_width = 0;
     if (template->widening) {
         struct series series = series_of(template, span);

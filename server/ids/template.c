@@ -27,7 +27,7 @@ static const struct token_rule {
     size_t max_width; /* the largest N of {name:N}; 0 if it takes none */
     unsigned traits;
 } tokens[TOKEN_COUNT] = {
-    [TOKEN_LITERAL] = {NULL, 1, 0, STEADY | REPEATS},
+    [TOKEN_LITERAL] = {nullptr, 1, 0, STEADY | REPEATS},
     [TOKEN_YEAR] = {"yyyy", 4, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
     [TOKEN_SHORT_YEAR] = {"yy", 2, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
     [TOKEN_MONTH] = {"MM", 2, 0, DECIMAL | FROM_DATE | STEADY | REPEATS},
@@ -112,7 +112,7 @@ static bool unknown_token(struct text inside, struct error *error)
                      inside.size > 40 ? 40 : (int)inside.size, inside.data, known);
 }
 
-/* `colon` is where the width begins, or NULL. */
+/* `colon` is where the width begins, or nullptr. */
 static bool add_sized_token(struct template *template, enum token token, const char *colon,
                             struct error *error)
 {
@@ -121,7 +121,7 @@ static bool add_sized_token(struct template *template, enum token token, const c
         return colon ? error_set(error, STATUS_INVALID_ARGUMENT, "{%s} takes no width", rule->name)
                      : add_field(template, (struct field){.token = token}, error);
     }
-    char *end = NULL;
+    char *end = nullptr;
     size_t width = colon ? (size_t)strtol(colon + 1, &end, 10) : rule->width;
     if (width < 1 || width > rule->max_width || (end && end[strspn(end, " \t")] != '}')) {
         return error_set(error, STATUS_INVALID_ARGUMENT,
@@ -158,7 +158,7 @@ static size_t add_next(struct template *template, struct text rest, struct error
     bool brace = first == '{' || first == '}';
     bool doubled = brace && rest.size > 1 && rest.data[1] == first;
     if (brace && !doubled) {
-        const char *close = first == '{' ? memchr(rest.data, '}', rest.size) : NULL;
+        const char *close = first == '{' ? memchr(rest.data, '}', rest.size) : nullptr;
         if (!close) {
             error_set(error, STATUS_INVALID_ARGUMENT,
                       "a \"%c\" has no partner; write \"%c%c\" for the character itself", first,
@@ -201,7 +201,7 @@ static bool parse(struct template *template, struct text rest, struct error *err
     }
     struct template_needs *needs = &template->needs;
     needs->number = template->uses[TOKEN_SEQ] > 0;
-    needs->user = template->user != NULL;
+    needs->user = template->user != nullptr;
     needs->max_bytes = template->fixed_bytes + widest_number(template);
     return needs->max_bytes + (needs->user ? LIMIT_USER_BYTES : 0) <= LIMIT_TEXT_ID_BYTES ||
            too_long(template, error);
@@ -252,7 +252,7 @@ struct template *template_compile(const char *pattern, const struct template_rul
         !proof_of_one_reading(template, error) || !proof_of_uniqueness(template, error)) {
         error_wrap(error, "template \"%.100s\"", pattern);
         free(template);
-        return NULL;
+        return nullptr;
     }
     template->pattern = spell(template);
     return template;

@@ -4,7 +4,6 @@
  * sequence in the first bits that are free. So it is unique and ordered as that ID is. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -97,7 +97,7 @@ bool draw_render(const struct draw *draw, struct text_run **runs, size_t *run_co
 {
     size_t bytes = 0, whole_bytes = 0;
     size_t shapes = 0;
-    struct id_shape last = {0};
+    struct id_shape last = {};
     for (struct walk walk = {.draw = draw}; walk_on(&walk); last = walk.shape) {
         bytes += render_size(walk.shape);
         whole_bytes += (size_t)walk.shape.count * (walk.shape.prefix_width + walk.shape.width);
@@ -109,7 +109,7 @@ bool draw_render(const struct draw *draw, struct text_run **runs, size_t *run_co
     char *out = arena_alloc(draw->arena, bytes);
     *runs = arena_alloc(draw->arena, shapes * sizeof **runs);
     *run_count = 0;
-    last = (struct id_shape){0};
+    last = (struct id_shape){};
     for (struct walk walk = {.draw = draw}; walk_on(&walk); last = walk.shape) {
         if (can_join(last, walk.shape)) {
             (*runs)[*run_count - 1].shape.count += walk.shape.count;
@@ -127,7 +127,7 @@ char **draw_render_strings(const struct draw *draw, struct error *error)
     struct text_run *runs;
     size_t run_count;
     if (!draw_render(draw, &runs, &run_count, error)) {
-        return NULL;
+        return nullptr;
     }
     struct text user = {draw->user.data, user_bytes(draw)};
     char **strings = arena_alloc(draw->arena, draw->taken * sizeof *strings);

@@ -1,7 +1,6 @@
 /* One caller's request for IDs, and the makings of them that it has been given. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/queue.h>
@@ -31,7 +30,7 @@ struct draw {
     bool with_prefixes; /* for draw_render alone */
     int64_t deadline_ms;
     struct arena *arena;
-    void (*done)(struct draw *draw, const struct error *error /* or NULL */);
+    void (*done)(struct draw *draw, const struct error *error /* or nullptr */);
     void *context;
 
     /* The result. A template needs Snowflake IDs or numbers, never both. */
@@ -70,5 +69,5 @@ uint32_t draw_most_that_fit(const struct draw *draw);
 bool draw_render(const struct draw *draw, struct text_run **runs, size_t *run_count,
                  struct error *error);
 
-/* The same IDs as separate strings, with the user value. NULL on failure. */
+/* The same IDs as separate strings, with the user value. nullptr on failure. */
 char **draw_render_strings(const struct draw *draw, struct error *error);

@@ -115,7 +115,7 @@ static bool attempt(struct draw *draw)
         ok = error_set(&error, STATUS_DEADLINE_EXCEEDED,
                        "the deadline passed before %" PRIu32 " IDs could be issued", draw->count);
     }
-    finish(draw, ok ? NULL : &error);
+    finish(draw, ok ? nullptr : &error);
     return true;
 }
 
@@ -130,7 +130,8 @@ static void serve(struct draw *draw)
 static bool admit(struct draw *draw, struct error *error)
 {
     const struct template_needs *needs = template_needs(draw->template);
-    const char *fault = needs->user && draw->form == DRAW_TEXT ? text_user_fault(draw->user) : NULL;
+    const char *fault =
+        needs->user && draw->form == DRAW_TEXT ? text_user_fault(draw->user) : nullptr;
     if (fault) {
         return error_set(error, STATUS_INVALID_ARGUMENT, "kind \"%s\": %s", draw->kind, fault);
     }
@@ -209,7 +210,7 @@ void issuer_draw(struct issuer *issuer, struct draw *draw)
     }
     struct source *source = &issuer->sources[kind - issuer->kinds->items];
     draw->template = kind->template;
-    draw->sequence = source->daily ? daily_sequence(source->daily) : NULL;
+    draw->sequence = source->daily ? daily_sequence(source->daily) : nullptr;
     draw->step = 1;
     draw->issued = source->issued;
     struct error error;
@@ -235,9 +236,8 @@ static void measure(struct source *source)
     source->metered = issued;
 }
 
-static void on_upkeep(evutil_socket_t fd, short events, void *context)
+static void on_upkeep(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct issuer *issuer = context;
     for (size_t i = 0; i < issuer->kinds->count; i++) {
         measure(&issuer->sources[i]);

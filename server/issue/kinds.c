@@ -15,11 +15,11 @@ static const struct built_in {
     const char *pinned_pattern; /* if a pinned datacenter calls for another */
     bool replaceable;
 } built_ins[] = {
-    {"snowflake", "{snowflake}", NULL, false},
-    {"time", "{time}{node}{digits:4}", NULL, true},
+    {"snowflake", "{snowflake}", nullptr, false},
+    {"time", "{time}{node}{digits:4}", nullptr, true},
     {"business", "{date}-{user}-{seq:4}-{code}", "{date}-{dc}-{user}-{seq:4}-{code}", true},
-    {"uuid7", "{uuid7}", NULL, false},
-    {"uuid4", "{uuid4}", NULL, false},
+    {"uuid7", "{uuid7}", nullptr, false},
+    {"uuid4", "{uuid4}", nullptr, false},
 };
 
 static bool add_format(struct kinds *kinds, const struct format_settings *format,
@@ -39,7 +39,7 @@ static bool add_format(struct kinds *kinds, const struct format_settings *format
         .name = format->name,
         .template = template_compile(format->pattern, &kinds->rules, error),
     };
-    return kinds->items[at].template != NULL;
+    return kinds->items[at].template != nullptr;
 }
 
 static bool add_built_ins(struct kinds *kinds, struct error *error)
@@ -115,7 +115,7 @@ const char *kinds_read_name(struct text given, struct arena *arena, struct error
             "up to %d in all",
             (int)strlen(name), text.data, LIMIT_NAME_BYTES);
     }
-    return valid ? name : NULL;
+    return valid ? name : nullptr;
 }
 
 const struct kind *kinds_find(const struct kinds *kinds, const char *name)
@@ -123,7 +123,7 @@ const struct kind *kinds_find(const struct kinds *kinds, const char *name)
     const struct kind *key = &(struct kind){.name = name};
     const struct kind *const *found =
         bsearch(&key, kinds->by_name, kinds->count, sizeof *kinds->by_name, compare_names);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 void kinds_explain_lookup(const struct kinds *kinds, const char *name, struct error *error)

@@ -2,7 +2,6 @@
  * are kinds too, but live in Redis. Once loaded, the list never changes. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arena.h"
@@ -28,10 +27,11 @@ bool kinds_load(struct kinds *kinds, const struct settings *settings, const stru
                 struct error *error);
 void kinds_release(struct kinds *kinds);
 
-/* A kind's or counter's name as a caller gave it, trimmed and in lower case; NULL if it is none. */
+/* A kind's or counter's name as a caller gave it, trimmed and in lower case; nullptr if it is none.
+ */
 const char *kinds_read_name(struct text given, struct arena *arena, struct error *error);
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const struct kind *kinds_find(const struct kinds *kinds, const char *name);
 
 /* Adds to the error from looking `name` up as a counter, for a caller who meant any kind. */

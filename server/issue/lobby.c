@@ -27,7 +27,8 @@ struct lobby {
 static void set_ticking(struct lobby *lobby, bool ticking)
 {
     struct timespec interval = {.tv_nsec = ticking ? TICK_NS : 0};
-    timerfd_settime(event_get_fd(lobby->tick), 0, &(struct itimerspec){interval, interval}, NULL);
+    timerfd_settime(event_get_fd(lobby->tick), 0, &(struct itimerspec){interval, interval},
+                    nullptr);
 }
 
 static void serve_queue(struct lobby *lobby, struct queue *queue)
@@ -45,9 +46,8 @@ static void serve_queue(struct lobby *lobby, struct queue *queue)
     }
 }
 
-static void on_tick(evutil_socket_t fd, short events, void *context)
+static void on_tick(evutil_socket_t fd, short, void *context)
 {
-    (void)events;
     struct lobby *lobby = context;
     uint64_t ticks;
     if (read(fd, &ticks, sizeof ticks) < 0) {
@@ -97,7 +97,7 @@ struct lobby *lobby_create(struct loop *loop, bool (*attempt)(struct draw *draw)
         .tick =
             memory_required(event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_tick, lobby)),
     };
-    event_add(lobby->tick, NULL);
+    event_add(lobby->tick, nullptr);
     return lobby;
 }
 

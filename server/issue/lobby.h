@@ -2,8 +2,6 @@
  * loop. Small ones go first, so a bulk caller cannot hold up the others. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/loop.h"
 #include "issue/draw.h"
 

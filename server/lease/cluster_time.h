@@ -4,7 +4,6 @@
  * they meet. Pure; a zeroed one is not known yet. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct cluster_time {

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-#include <embedded/lease/history.lua.h>
-#include <embedded/lease/holders.lua.h>
-#include <embedded/lease/terms.lua.h>
-
 #include "redis/reply.h"
 #include "redis/words.h"
 
@@ -24,11 +20,11 @@ static void on_holders(const struct redis_result *result, void *context)
             .instance = text_is_utf8(instance) ? arena_string(query->arena, instance) : "?",
         };
     }
-    query->done(query, result->reply ? NULL : result->error);
+    query->done(query, result->reply ? nullptr : result->error);
 }
 
-static void ask(const struct lease_directory *directory, const struct redis_script *script,
-                int64_t first_argument, int64_t second_argument, struct directory_query *query)
+static void ask(const struct lease_directory *directory, const char *script, int64_t first_argument,
+                int64_t second_argument, struct directory_query *query)
 {
     struct words words = words_in(query->arena, 4);
     words_add(&words, directory->site->hash_key);
@@ -41,16 +37,20 @@ static void ask(const struct lease_directory *directory, const struct redis_scri
 
 void directory_list(const struct lease_directory *directory, struct directory_query *query)
 {
-    static const struct redis_script script = {LEASE_HOLDERS_LUA};
+    static const char script[] = {
+#embed "holders.lua" suffix(, 0)
+    };
     const struct layout *layout = directory->site->layout;
-    ask(directory, &script, layout->first_slot, layout->last_slot, query);
+    ask(directory, script, layout->first_slot, layout->last_slot, query);
 }
 
 void directory_trace(const struct lease_directory *directory, struct snowflake id,
                      struct directory_query *query)
 {
-    static const struct redis_script script = {LEASE_HISTORY_LUA};
-    ask(directory, &script, id.slot, id.unix_ms, query);
+    static const char script[] = {
+#embed "history.lua" suffix(, 0)
+    };
+    ask(directory, script, id.slot, id.unix_ms, query);
 }
 
 static void on_terms(const struct redis_result *result, void *context)
@@ -59,7 +59,7 @@ static void on_terms(const struct redis_result *result, void *context)
     const char *verdict = reply_string(result->reply, 0);
     query->in_use = strcmp(verdict, "agrees") == 0;
     if (query->in_use || strcmp(verdict, "new") == 0) {
-        query->done(query, NULL);
+        query->done(query, nullptr);
     } else {
         struct lease_request acquire = {.action = LEASE_ACQUIRE};
         query->done(query, lease_script_reply(&acquire, result, query->arena).error);
@@ -68,12 +68,14 @@ static void on_terms(const struct redis_result *result, void *context)
 
 void directory_compare(const struct lease_directory *directory, struct directory_query *query)
 {
-    static const struct redis_script script = {LEASE_TERMS_LUA};
+    static const char script[] = {
+#embed "terms.lua" suffix(, 0)
+    };
     struct words words = words_in(query->arena, 3);
     words_add(&words, directory->site->hash_key);
     words_add(&words, directory->site->layout_text);
     words_add(&words, directory->site->timezone_text);
-    struct redis_request request = words_request(&words, &script, 1, query->deadline_ms);
+    struct redis_request request = words_request(&words, script, 1, query->deadline_ms);
     redis_eval(directory->redis, &request, on_terms, query);
 }
 

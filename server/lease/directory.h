@@ -1,7 +1,6 @@
 /* Reads the lease hash for others than the keeper. On the I/O loop. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,7 +25,7 @@ struct slot_holder {
 struct directory_query {
     struct arena *arena; /* receives the answer */
     int64_t deadline_ms;
-    void (*done)(struct directory_query *query, const struct error *error /* or NULL */);
+    void (*done)(struct directory_query *query, const struct error *error /* or nullptr */);
     void *context;
 
     struct slot_holder *holders;

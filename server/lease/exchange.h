@@ -1,7 +1,6 @@
 /* What the keeper asks of Redis and what it gets back, as plain data. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -68,7 +67,7 @@ struct lease_request {
 };
 
 struct lease_reply {
-    /* If not NULL there was no answer, or the script refused and wrote nothing. */
+    /* If not nullptr there was no answer, or the script refused and wrote nothing. */
     const struct error *error;
     uint64_t connection;
 

@@ -9,7 +9,6 @@
  * Pure. The keeper drives it, and drops its leases whenever `generation` changes. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "lease/exchange.h"

@@ -1,7 +1,6 @@
 /* Tells the log what becomes of leases and blocks, so that an ID can be traced to its daemon. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "lease/keeper.h"

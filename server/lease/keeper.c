@@ -93,7 +93,7 @@ const struct lease_request *keeper_next(struct keeper *keeper, const struct keep
     int wanted = slots_for_demand(keeper, input->ids_per_second);
     shrink_with_demand(keeper, input->boot_ms, wanted);
 
-    *request = (struct lease_request){0};
+    *request = (struct lease_request){};
     enum lease_action action = choose(keeper, input, wanted, &request->wake_boot_ms);
     if (action == LEASE_SLEEP) {
         keeper->fence.just_confirmed = false;

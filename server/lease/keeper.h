@@ -9,7 +9,6 @@
  * request, and pass the result to keeper_reply. SLEEP and REDIAL have no result. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"

@@ -32,7 +32,7 @@ struct leases {
     struct redis *redis;
     struct keeper keeper;
     struct journal journal;
-    const struct lease_request *asked; /* NULL unless an answer is awaited */
+    const struct lease_request *asked; /* nullptr unless an answer is awaited */
     STAILQ_HEAD(, block_order) orders; /* the first is the one being served */
     bool stopped;
 };
@@ -42,9 +42,9 @@ static redis_done on_result;
 static void send_script(struct leases *leases, const struct lease_request *request)
 {
     const struct block_order *order = STAILQ_FIRST(&leases->orders);
-    struct arena arena = {0};
+    struct arena arena = {};
     struct redis_request script =
-        lease_script_request(&leases->site, request, order ? &order->request : NULL, &arena);
+        lease_script_request(&leases->site, request, order ? &order->request : nullptr, &arena);
     script.deadline_ms = clock_boot_ms() + leases->settings->redis.timeout_ms;
     redis_eval(leases->redis, &script, on_result, leases);
     arena_release(&arena);
@@ -119,7 +119,7 @@ static void take_reply(struct leases *leases, const struct lease_reply *reply)
     journal_keeper(&leases->journal, &leases->keeper, clock_boot_ms());
     if (block_granted) {
         journal_block(&order->request, order->first);
-        finish_order(leases, NULL);
+        finish_order(leases, nullptr);
     }
 }
 
@@ -129,17 +129,16 @@ static void on_result(const struct redis_result *result, void *context)
     if (leases->stopped) {
         return;
     }
-    struct arena arena = {0};
+    struct arena arena = {};
     struct lease_reply reply = lease_script_reply(leases->asked, result, &arena);
     take_reply(leases, &reply);
     arena_release(&arena);
-    leases->asked = NULL;
+    leases->asked = nullptr;
     step(leases);
 }
 
-static void on_timer(evutil_socket_t fd, short events, void *context)
+static void on_timer(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     step(context);
 }
 
@@ -179,13 +178,13 @@ struct leases *leases_open(const struct settings *settings, const struct layout 
                            leases_refused *refused, void *context, struct error *error)
 {
     if (!leases_check_settings(settings, layout, error)) {
-        return NULL;
+        return nullptr;
     }
     struct loop *loop = loop_create();
     struct redis *redis = redis_open(loop, &settings->redis, REDIS_LEASES, error);
     if (!redis) {
         loop_destroy(loop);
-        return NULL;
+        return nullptr;
     }
     struct keeper_options options = {
         .layout = layout,
@@ -216,12 +215,12 @@ static void *run(void *context)
     pthread_setname_np(pthread_self(), "leases");
     step(leases);
     loop_run(leases->loop);
-    return NULL;
+    return nullptr;
 }
 
 void leases_start(struct leases *leases)
 {
-    leases->started = pthread_create(&leases->thread, NULL, run, leases) == 0;
+    leases->started = pthread_create(&leases->thread, nullptr, run, leases) == 0;
     assert(leases->started);
 }
 
@@ -236,7 +235,7 @@ void leases_stop(struct leases *leases)
     if (leases->started) {
         leases->stop_task = (struct loop_task){.run = on_stop, .context = leases};
         loop_post(leases->loop, &leases->stop_task);
-        pthread_join(leases->thread, NULL);
+        pthread_join(leases->thread, nullptr);
     }
     leases->stopped = true;
 }

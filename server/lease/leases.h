@@ -21,7 +21,7 @@ typedef void leases_refused(const struct error *why, void *context);
 /* The caller keeps an order alive until `done`, which is called once, on the lease thread. */
 struct block_order {
     struct block_request request;
-    /* `error` is NULL if the block was granted. */
+    /* `error` is nullptr if the block was granted. */
     void (*done)(struct block_order *order, const struct error *error);
     void *context;
     int64_t first, granted_ms;

@@ -4,12 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <embedded/lease/acquire.lua.h>
-#include <embedded/lease/block.lua.h>
-#include <embedded/lease/prelude.lua.h>
-#include <embedded/lease/renew.lua.h>
-#include <embedded/redis/replicas.lua.h>
-
 #include "ids/calendar.h"
 #include "redis/reply.h"
 #include "redis/words.h"
@@ -19,10 +13,28 @@ enum {
     HEADER_ELEMENTS = 7 /* of a reply, before its values */
 };
 
-static const struct redis_script scripts[] = {
-    [LEASE_ACQUIRE] = {REDIS_REPLICAS_LUA LEASE_PRELUDE_LUA LEASE_ACQUIRE_LUA},
-    [LEASE_RENEW] = {REDIS_REPLICAS_LUA LEASE_PRELUDE_LUA LEASE_RENEW_LUA},
-    [LEASE_BLOCK] = {REDIS_REPLICAS_LUA LEASE_PRELUDE_LUA LEASE_BLOCK_LUA},
+static const char acquire_script[] = {
+#embed "../redis/replicas.lua" suffix(, )
+#embed "prelude.lua" suffix(, )
+#embed "acquire.lua" suffix(, 0)
+};
+
+static const char renew_script[] = {
+#embed "../redis/replicas.lua" suffix(, )
+#embed "prelude.lua" suffix(, )
+#embed "renew.lua" suffix(, 0)
+};
+
+static const char block_script[] = {
+#embed "../redis/replicas.lua" suffix(, )
+#embed "prelude.lua" suffix(, )
+#embed "block.lua" suffix(, 0)
+};
+
+static const char *const scripts[] = {
+    [LEASE_ACQUIRE] = acquire_script,
+    [LEASE_RENEW] = renew_script,
+    [LEASE_BLOCK] = block_script,
 };
 
 struct lease_site lease_site_of(const char *namespace, const char *instance,
@@ -93,7 +105,7 @@ struct redis_request lease_script_request(const struct lease_site *site,
         words_add_number(&words, block->count);
         words_add_number(&words, block->highest_seen);
     }
-    return words_request(&words, &scripts[request->action], 3, 0);
+    return words_request(&words, scripts[request->action], 3, 0);
 }
 
 static void explain_refusal(const struct lease_request *request, const redisReply *answer,

@@ -45,7 +45,7 @@ struct supply *supply_create(const struct layout *layout, int max_slots, int64_t
     supply->holdings = memory_zeroed((size_t)max_slots * sizeof *supply->holdings);
     allocator_init(&supply->allocator, layout, memory_zeroed(capacity * sizeof(struct slot_range)),
                    capacity);
-    pthread_mutex_init(&supply->mutex, NULL);
+    pthread_mutex_init(&supply->mutex, nullptr);
     return supply;
 }
 

@@ -2,7 +2,6 @@
  * thread may draw on them. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -11,24 +11,24 @@
 
 #include "base/memory.h"
 
-static double cpu_seconds(void)
+static double cpu_seconds()
 {
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
-static double resident_bytes(void)
+static double resident_bytes()
 {
     FILE *file = fopen("/proc/self/statm", "re");
     if (!file) {
         return -1;
     }
     char line[128];
-    const char *pages = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    const char *pages = fgets(line, sizeof line, file) ? strchr(line, ' ') : nullptr;
     fclose(file);
-    return pages ? strtod(pages, NULL) * getpagesize() : -1;
+    return pages ? strtod(pages, nullptr) * getpagesize() : -1;
 }
 
-static double open_descriptors(void)
+static double open_descriptors()
 {
     DIR *directory = opendir("/proc/self/fd");
     if (!directory) {
@@ -42,7 +42,7 @@ static double open_descriptors(void)
     return count;
 }
 
-static double max_descriptors(void)
+static double max_descriptors()
 {
     return (double)sysconf(_SC_OPEN_MAX);
 }
@@ -51,7 +51,7 @@ void process_write_metrics(struct evbuffer *out)
 {
     static const struct {
         const char *name, *type, *help;
-        double (*read)(void);
+        double (*read)();
     } figures[] = {
         {"cpu_seconds_total", "counter", "Processor time used.", cpu_seconds},
         {"resident_memory_bytes", "gauge", "Resident memory.", resident_bytes},

@@ -32,7 +32,7 @@ static void print_sample(const struct kind *kind, const struct layout *layout)
     int64_t now_ms = clock_wall_ms();
     struct id_run run = {layout_pack(layout, (struct snowflake){now_ms, layout->first_slot, 0}), 1};
     struct block block = {1, 1, now_ms};
-    struct arena arena = {0};
+    struct arena arena = {};
     struct draw draw = {
         .form = DRAW_TEXT,
         .user = text_of("USER123"),
@@ -58,7 +58,7 @@ static bool check_nng_address(const struct features *features, const char *url, 
         return true;
     }
     struct port port;
-    struct credentials credentials = {0};
+    struct credentials credentials = {};
     bool valid = port_claim(&port, features, url, error) &&
                  (!port.tls || credentials_load(&credentials, &features->settings->tls, error));
     credentials_release(&credentials);
@@ -95,7 +95,7 @@ static bool check_parts(const struct settings *settings, const struct layout *la
     if (!may_listen) {
         return false;
     }
-    struct retries *retries = retries_open(settings, NULL, NULL, error);
+    struct retries *retries = retries_open(settings, nullptr, nullptr, error);
     retries_close(retries);
     return retries && leases_check_settings(settings, layout, error);
 }
@@ -141,7 +141,7 @@ static bool check_namespace(const struct settings *settings, const struct lease_
 static bool check_redis(const struct settings *settings, const struct layout *layout,
                         struct error *error)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct lease_site site = lease_site_of(settings->namespace, settings->instance, layout, &arena);
     bool agrees = check_namespace(settings, &site, &arena, error);
     bool differs = !agrees && error->status == STATUS_ALREADY_EXISTS;

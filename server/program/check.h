@@ -1,8 +1,6 @@
 /* firnd --check: says what the settings would do, and serves nothing. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "config/settings.h"
 #include "issue/kinds.h"

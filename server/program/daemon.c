@@ -66,9 +66,8 @@ static void reload(struct daemon *daemon)
     log_info("reloaded");
 }
 
-static void on_drained(evutil_socket_t fd, short events, void *context)
+static void on_drained(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct daemon *daemon = context;
     api_refuse(daemon->api);
     bool idle = api_idle(daemon->api);
@@ -105,9 +104,8 @@ static void keep_private_redis(struct daemon *daemon)
     }
 }
 
-static void on_signal(evutil_socket_t number, short events, void *context)
+static void on_signal(evutil_socket_t number, short, void *context)
 {
-    (void)events;
     struct daemon *daemon = context;
     if (number == SIGHUP) {
         reload(daemon);
@@ -133,9 +131,8 @@ static void on_refused(const struct error *why, void *context)
     loop_post(daemon->features.loop, &daemon->refusal_task);
 }
 
-static void on_trim(evutil_socket_t fd, short events, void *context)
+static void on_trim(evutil_socket_t, short, void *)
 {
-    (void)fd, (void)events, (void)context;
     malloc_trim(0);
 }
 
@@ -143,12 +140,12 @@ static void add_events(struct daemon *daemon)
 {
     struct event_base *base = loop_base(daemon->features.loop);
     daemon->drain_timer = memory_required(evtimer_new(base, on_drained, daemon));
-    daemon->trim_timer = memory_required(event_new(base, -1, EV_PERSIST, on_trim, NULL));
+    daemon->trim_timer = memory_required(event_new(base, -1, EV_PERSIST, on_trim, nullptr));
     struct timeval interval = clock_timeval(TRIM_INTERVAL_MS);
     event_add(daemon->trim_timer, &interval);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         daemon->signals[i] = memory_required(evsignal_new(base, signals[i], on_signal, daemon));
-        evsignal_add(daemon->signals[i], NULL);
+        evsignal_add(daemon->signals[i], nullptr);
     }
 }
 

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <embedded/program/probe.lua.h>
-#include <embedded/redis/replicas.lua.h>
-
 #include "base/clock.h"
 #include "base/memory.h"
 #include "lease/exchange.h"
@@ -33,8 +30,8 @@ struct probe {
     char *no_time, *info;
 };
 
-__attribute__((format(printf, 3, 4))) static void report(const struct probe *probe,
-                                                         const char *topic, const char *format, ...)
+[[gnu::format(printf, 3, 4)]]
+static void report(const struct probe *probe, const char *topic, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -49,7 +46,7 @@ static void on_answer(const struct redis_result *result, void *context)
     struct probe *probe = context;
     const redisReply *reply = result->reply;
     loop_stop(probe->loop);
-    probe->succeeded = reply != NULL;
+    probe->succeeded = reply != nullptr;
     if (!reply) {
         probe->error = *result->error;
         return;
@@ -71,8 +68,11 @@ static bool await_answer(struct probe *probe)
 
 static bool run_script(struct probe *probe, struct redis *redis)
 {
-    static const struct redis_script script = {REDIS_REPLICAS_LUA PROGRAM_PROBE_LUA};
-    struct redis_request request = {&script, &probe->key, 1, 1, INT64_MAX};
+    static const char script[] = {
+#embed "../redis/replicas.lua" suffix(, )
+#embed "probe.lua" suffix(, 0)
+    };
+    struct redis_request request = {script, &probe->key, 1, 1, INT64_MAX};
     /* A dial may take as long as a script may wait for it, and its failure says more. */
     for (int attempt = 0; attempt < 3; attempt++) {
         redis_eval(redis, &request, on_answer, probe);
@@ -120,7 +120,7 @@ static bool try_clock(struct probe *probe)
 
 static bool try_replicas(struct probe *probe)
 {
-    int connected = (int)strtol(resp_info(probe->info, "connected_slaves"), NULL, 10);
+    int connected = (int)strtol(resp_info(probe->info, "connected_slaves"), nullptr, 10);
     int awaited = probe->info[0] ? connected : INT16_MAX;
     redis_wait(probe->redis, probe->connection, awaited, CENSUS_TIMEOUT_MS, on_answer, probe);
     if (!await_answer(probe)) {

@@ -1,7 +1,6 @@
 /* Tries the live server, for --check. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/error.h"

@@ -17,7 +17,7 @@ static void *watch(void *context)
             _exit(EXIT_FAILURE);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void watchdog_start(struct watchdog *watchdog, int seconds)
@@ -25,14 +25,14 @@ void watchdog_start(struct watchdog *watchdog, int seconds)
     sem_init(&watchdog->closed, 0, 0);
     clock_gettime(CLOCK_MONOTONIC, &watchdog->deadline);
     watchdog->deadline.tv_sec += seconds;
-    watchdog->running = pthread_create(&watchdog->thread, NULL, watch, watchdog) == 0;
+    watchdog->running = pthread_create(&watchdog->thread, nullptr, watch, watchdog) == 0;
 }
 
 void watchdog_stop(struct watchdog *watchdog)
 {
     sem_post(&watchdog->closed);
     if (watchdog->running) {
-        pthread_join(watchdog->thread, NULL);
+        pthread_join(watchdog->thread, nullptr);
     }
     sem_destroy(&watchdog->closed);
 }

@@ -48,7 +48,7 @@ SSL *access_tls_session(const struct access *access, const char *host, struct er
     ERR_clear_error();
     if (!use_certificate(session, access->settings, error)) {
         SSL_free(session);
-        return NULL;
+        return nullptr;
     }
     return session;
 }
@@ -66,16 +66,17 @@ static bool open_tls(struct access *access, struct error *error)
     }
     access->tls = memory_required(SSL_CTX_new(TLS_client_method()));
     SSL_CTX_set_min_proto_version(access->tls, TLS1_2_VERSION);
-    SSL_CTX_set_verify(access->tls, settings->verify_tls ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
+    SSL_CTX_set_verify(access->tls, settings->verify_tls ? SSL_VERIFY_PEER : SSL_VERIFY_NONE,
+                       nullptr);
     /* Otherwise an encrypted key would stop the loop to ask the terminal for its passphrase. */
     SSL_CTX_set_default_passwd_cb_userdata(access->tls, "");
     if (!settings->ca_file) {
         SSL_CTX_set_default_verify_paths(access->tls);
-    } else if (SSL_CTX_load_verify_locations(access->tls, settings->ca_file, NULL) != 1) {
+    } else if (SSL_CTX_load_verify_locations(access->tls, settings->ca_file, nullptr) != 1) {
         return refuse_file("redis.ca_file", settings->ca_file, error);
     }
     SSL *trial = access_tls_session(access, access->url.endpoints[0].host, error);
-    bool usable = trial != NULL;
+    bool usable = trial != nullptr;
     SSL_free(trial);
     return usable;
 }
@@ -120,7 +121,7 @@ static bool check_logins(const struct access *access, struct error *error)
                          "redis.url has another login than redis.username and redis.password; "
                          "keep one");
     }
-    struct arena arena = {0};
+    struct arena arena = {};
     struct login login;
     bool usable = access_login(access, PEER_PRIMARY, &arena, &login, error) &&
                   access_login(access, PEER_SENTINEL, &arena, &login, error);
@@ -133,7 +134,7 @@ bool access_open(struct access *access, struct event_base *base,
 {
     access->base = base;
     access->settings = settings;
-    access->tls = NULL;
+    access->tls = nullptr;
     if (!redis_url_parse(&access->url, text_of(settings->url), error)) {
         return error_wrap(error, "redis.url");
     }

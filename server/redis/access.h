@@ -4,8 +4,6 @@
  * replaced while the daemon runs. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <openssl/ssl.h>
 
 #include "base/arena.h"
@@ -19,7 +17,7 @@ struct access {
     struct event_base *base;
     const struct redis_settings *settings;
     struct redis_url url;
-    SSL_CTX *tls; /* NULL without TLS */
+    SSL_CTX *tls; /* nullptr without TLS */
 };
 
 /* What a connection must find at its other end. */
@@ -30,7 +28,7 @@ enum peer {
 };
 
 struct login {
-    const char *username, *password; /* NULL if not set */
+    const char *username, *password; /* nullptr if not set */
 };
 
 /* Checks the settings and reads every file once. Call access_close afterwards, on failure too. */
@@ -41,7 +39,7 @@ void access_close(struct access *access);
 bool access_login(const struct access *access, enum peer peer, struct arena *arena,
                   struct login *login, struct error *error);
 
-/* A session that verifies `host`, or NULL. The caller frees it. */
+/* A session that verifies `host`, or nullptr. The caller frees it. */
 SSL *access_tls_session(const struct access *access, const char *host, struct error *error);
 
 /* OpenSSL's words for one of its error codes. */

@@ -21,7 +21,7 @@ enum {
 
 struct member {
     struct redis_endpoint endpoint;
-    struct node *node; /* NULL until it is needed */
+    struct node *node; /* nullptr until it is needed */
     int64_t needed_ms; /* when a map or a redirect last sent scripts its way */
     int64_t listed_ms; /* when one last named it at all */
 };
@@ -49,7 +49,7 @@ struct cluster {
     bool doubted;
 };
 
-/* NULL if there are too many. */
+/* nullptr if there are too many. */
 static struct member *find_member(struct cluster *cluster, const struct redis_endpoint *endpoint)
 {
     size_t i = 0;
@@ -58,7 +58,7 @@ static struct member *find_member(struct cluster *cluster, const struct redis_en
         i++;
     }
     if (i == MAX_MEMBERS) {
-        return NULL;
+        return nullptr;
     }
     if (i == cluster->member_count) {
         cluster->members[cluster->member_count++] = memory_zeroed(sizeof(struct member));
@@ -75,7 +75,7 @@ static struct member *member_at(struct cluster *cluster, struct text host, int64
     struct redis_endpoint endpoint;
     return redis_endpoint_set(&endpoint, host.size > 0 ? host : text_of(speaker->host), port)
                ? find_member(cluster, &endpoint)
-               : NULL;
+               : nullptr;
 }
 
 static void doubt(void *context)
@@ -117,10 +117,10 @@ static struct member *redirect_target(struct cluster *cluster, const struct node
     for (size_t i = 0; space && colon && colon > space && i < cluster->member_count; i++) {
         if (cluster->members[i]->node == speaker) {
             return member_at(cluster, (struct text){space + 1, (size_t)(colon - space - 1)},
-                             strtoll(colon + 1, NULL, 10), &cluster->members[i]->endpoint);
+                             strtoll(colon + 1, nullptr, 10), &cluster->members[i]->endpoint);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void redirect(struct operation *operation, enum remedy remedy, const redisReply *refusal,
@@ -180,7 +180,7 @@ static void prune(struct cluster *cluster)
         if (member->node && member->needed_ms < cluster->refreshed_ms &&
             (node_is_down(member->node) || member->needed_ms < overdue_ms)) {
             node_close(member->node);
-            member->node = NULL;
+            member->node = nullptr;
         }
         if (member->node || member->listed_ms >= cluster->refreshed_ms ||
             i < cluster->access->url.endpoint_count) {
@@ -240,19 +240,17 @@ static void on_map(redisReply *reply, const struct error *error, void *context)
     }
 }
 
-static void on_ended(const struct error *error, void *context)
+static void on_ended(const struct error *, void *context)
 {
-    (void)error;
     struct cluster *cluster = context;
-    cluster->link = NULL;
+    cluster->link = nullptr;
     if (cluster->doubted) {
         doubt(cluster);
     }
 }
 
-static void on_refresh(evutil_socket_t fd, short events, void *context)
+static void on_refresh(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct cluster *cluster = context;
     const struct member *member;
     size_t skipped = 0;

@@ -4,8 +4,6 @@
  * member in turn, so one that is cut off cannot mislead for long. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "redis/access.h"
 #include "redis/operation.h"
 

@@ -51,18 +51,18 @@ static void end_attempt(struct dial *dial)
         bufferevent_free(dial->stream);
     }
     redisReaderFree(dial->reader);
-    dial->connecting = NULL;
-    dial->stream = NULL;
-    dial->reader = NULL;
+    dial->connecting = nullptr;
+    dial->stream = nullptr;
+    dial->reader = nullptr;
 }
 
 static void finish(struct dial *dial, struct bufferevent *stream)
 {
     struct dial ended = *dial;
-    dial->stream = NULL;
+    dial->stream = nullptr;
     dial_cancel(dial);
-    ended.done(stream, stream ? &ended.addresses.items[ended.tried - 1] : NULL,
-               stream ? NULL : &ended.error, ended.context);
+    ended.done(stream, stream ? &ended.addresses.items[ended.tried - 1] : nullptr,
+               stream ? nullptr : &ended.error, ended.context);
 }
 
 static void on_read(struct bufferevent *stream, void *context)
@@ -70,7 +70,7 @@ static void on_read(struct bufferevent *stream, void *context)
     struct dial *dial = context;
     resp_feed(dial->reader, stream);
     while (dial->greeting.hello) {
-        redisReply *reply = NULL;
+        redisReply *reply = nullptr;
         bool good = resp_read(dial->reader, &reply, &dial->error);
         if (good && !reply) {
             return;
@@ -108,7 +108,7 @@ static long verification_of(const SSL *session)
  * a bare reset, since in TLS 1.3 the greeting is already on its way. */
 static bool asked_for_certificate(SSL *session)
 {
-    return session && SSL_get_sigalgs(session, -1, NULL, NULL, NULL, NULL, NULL) > 0;
+    return session && SSL_get_sigalgs(session, -1, nullptr, nullptr, nullptr, nullptr, nullptr) > 0;
 }
 
 static void explain_no_greeting(struct dial *dial, struct bufferevent *stream, short events)
@@ -145,27 +145,26 @@ static void on_event(struct bufferevent *stream, short events, void *context)
 static bool greet(struct dial *dial, int fd)
 {
     const struct access *access = dial->access;
-    SSL *session = NULL;
+    SSL *session = nullptr;
     if (access->tls &&
         !(session = access_tls_session(access, dial->endpoint->host, &dial->error))) {
         return false;
     }
     event_free(dial->connecting);
-    dial->connecting = NULL;
+    dial->connecting = nullptr;
     dial->stream = memory_required(
         session ? bufferevent_openssl_socket_new(access->base, fd, session,
                                                  BUFFEREVENT_SSL_CONNECTING, BEV_OPT_CLOSE_ON_FREE)
                 : bufferevent_socket_new(access->base, fd, BEV_OPT_CLOSE_ON_FREE));
     dial->reader = memory_required(redisReaderCreate());
-    bufferevent_setcb(dial->stream, on_read, NULL, on_event, dial);
+    bufferevent_setcb(dial->stream, on_read, nullptr, on_event, dial);
     bufferevent_enable(dial->stream, EV_READ | EV_WRITE);
     return greeting_write(&dial->greeting, access, dial->peer, bufferevent_get_output(dial->stream),
                           &dial->error);
 }
 
-static void on_connected(evutil_socket_t fd, short events, void *context)
+static void on_connected(evutil_socket_t fd, short, void *context)
 {
-    (void)events;
     struct dial *dial = context;
     int failure = 0;
     getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
@@ -177,11 +176,10 @@ static void on_connected(evutil_socket_t fd, short events, void *context)
     }
 }
 
-static void on_timeout(evutil_socket_t fd, short events, void *context)
+static void on_timeout(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct dial *dial = context;
-    SSL *session = dial->stream ? bufferevent_openssl_get_ssl(dial->stream) : NULL;
+    SSL *session = dial->stream ? bufferevent_openssl_get_ssl(dial->stream) : nullptr;
     error_set(&dial->error, STATUS_UNAVAILABLE, "no answer %swithin %" PRId64 " ms",
               session && !SSL_is_init_finished(session) ? "to the TLS handshake " : "",
               dial->access->settings->timeout_ms);
@@ -202,7 +200,7 @@ static bool start_attempt(struct dial *dial, const struct address *address)
         return error_set(&dial->error, STATUS_UNAVAILABLE, "%s", strerror(errno));
     }
     struct timeval timeout = clock_timeval(dial->access->settings->timeout_ms);
-    event_add(dial->connecting, NULL);
+    event_add(dial->connecting, nullptr);
     event_add(dial->timer, &timeout);
     return true;
 }
@@ -213,7 +211,7 @@ static void try_next(struct dial *dial)
         end_attempt(dial);
         if (dial->tried == dial->addresses.count) {
             dial->error.status = STATUS_UNAVAILABLE;
-            finish(dial, NULL);
+            finish(dial, nullptr);
             return;
         }
     } while (!start_attempt(dial, &dial->addresses.items[dial->tried++]));
@@ -222,7 +220,7 @@ static void try_next(struct dial *dial)
 static void on_addresses(const struct addresses *addresses, void *context)
 {
     struct dial *dial = context;
-    dial->lookup = NULL;
+    dial->lookup = nullptr;
     dial->addresses = *addresses;
     dial->error = addresses->error;
     try_next(dial);

@@ -9,7 +9,7 @@ struct bufferevent;
 struct dial;
 
 /* Called once, on the loop, never before dial_start returns; the dial is gone by then. On success
- * the callee owns `stream`. On failure that is NULL, and `error` says why. */
+ * the callee owns `stream`. On failure that is nullptr, and `error` says why. */
 typedef void dial_done(struct bufferevent *stream, const struct address *address,
                        const struct error *error, void *context);
 
@@ -17,7 +17,7 @@ typedef void dial_done(struct bufferevent *stream, const struct address *address
 struct dial *dial_start(const struct access *access, const struct redis_endpoint *endpoint,
                         enum peer peer, dial_done *done, void *context);
 
-/* Takes NULL. */
+/* Takes nullptr. */
 void dial_cancel(struct dial *dial);
 
 /* Says why `stream` ended, from inside its event callback. */

@@ -1,8 +1,6 @@
 /* Whether a server's settings make it keep what it has acknowledged. Pure. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <hiredis/hiredis.h>
 
 #include "base/error.h"

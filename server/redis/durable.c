@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include <embedded/redis/replicas.lua.h>
-#include <embedded/redis/roll.lua.h>
 #include <event2/event.h>
 
 #include "base/clock.h"
@@ -26,6 +24,11 @@ enum {
     CENSUS_INTERVAL_MS = 10000,
     CENSUS_TIMEOUT_MS = 50,
     WATCH_GAP_MS = 3000,
+};
+
+static const char roll_script[] = {
+#embed "replicas.lua" suffix(, )
+#embed "roll.lua" suffix(, 0)
 };
 
 struct durable {
@@ -87,7 +90,7 @@ static void on_witness(redisReply *reply, const struct error *error, void *conte
             return;
         }
     }
-    keep(durable, &durable->testimony, reply->type == REDIS_REPLY_STRING ? reply : NULL);
+    keep(durable, &durable->testimony, reply->type == REDIS_REPLY_STRING ? reply : nullptr);
     durable->witness_due = false;
     durable_wake(durable);
 }
@@ -104,9 +107,8 @@ static bool may_forgive(const struct durable *durable)
            roll_is_watched(&durable->roll, clock_boot_ms(), max_gap_ms(durable));
 }
 
-static void on_waited(redisReply *reply, const struct error *error, void *context)
+static void on_waited(redisReply *reply, const struct error *, void *context)
 {
-    (void)error;
     struct durable *durable = context;
     keep(durable, &durable->waited, reply);
 }
@@ -123,8 +125,7 @@ static void await_replicas(struct durable *durable, link_reply *done)
     snprintf(remaining, sizeof remaining, "%d", roll->acknowledged);
     link_send_wait(durable->link, durable->awaited, timeout_ms / 2, on_waited, durable);
     link_send(durable->link,
-              RESP_WORDS("EVAL", REDIS_REPLICAS_LUA REDIS_ROLL_LUA, "0",
-                         roll->text ? roll->text : "", age,
+              RESP_WORDS("EVAL", roll_script, "0", roll->text ? roll->text : "", age,
                          durable->testimony ? durable->testimony->str : "",
                          may_forgive(durable) ? remaining : ""),
               done, durable);
@@ -141,7 +142,7 @@ static void take_roll(struct durable *durable, const redisReply *reply)
     }
     durable->info_blocked = info_blocked;
     durable->forgiving = false;
-    keep(durable, &durable->testimony, NULL);
+    keep(durable, &durable->testimony, nullptr);
 }
 
 enum verdict {
@@ -258,9 +259,8 @@ static void survey(struct durable *durable)
     durable->survey_at_ms = now_ms + (paused ? SHORT_SURVEY_INTERVAL_MS : SURVEY_INTERVAL_MS);
 }
 
-static void on_log_settings(redisReply *reply, const struct error *error, void *context)
+static void on_log_settings(redisReply *reply, const struct error *, void *context)
 {
-    (void)error;
     struct durable *durable = context;
     keep(durable, &durable->log_settings, reply);
 }
@@ -287,9 +287,8 @@ static void check_settings(struct durable *durable)
               on_memory_settings, durable);
 }
 
-static void on_wake(evutil_socket_t fd, short events, void *context)
+static void on_wake(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct durable *durable = context;
     if (!link_is_usable(durable->link)) {
         return;
@@ -353,7 +352,7 @@ void durable_attach(struct durable *durable, struct link *link)
     bool trusted = strcmp(durable->access->settings->durability, "trust") == 0;
     durable->checked_until_ms = trusted ? INT64_MAX : 0;
     durable->survey_at_ms = durable->census_at_ms = 0;
-    durable->witness_due = durable->witness->key != NULL;
+    durable->witness_due = durable->witness->key != nullptr;
     durable->awaited = 0; /* until the roll has shown which server this is */
     /* Without INFO, only its address can show that. */
     if (durable->info_blocked &&

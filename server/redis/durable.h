@@ -17,10 +17,10 @@ struct durable *durable_create(const struct access *access, const struct redis_w
                                struct operation_queue *waiting,
                                void (*send)(struct operation *operation));
 
-/* After the link has ended. Takes NULL. */
+/* After the link has ended. Takes nullptr. */
 void durable_destroy(struct durable *durable);
 
-/* Call when a link is ready, and with NULL when it has ended. */
+/* Call when a link is ready, and with nullptr when it has ended. */
 void durable_attach(struct durable *durable, struct link *link);
 
 /* Call when a script has joined the queue. */

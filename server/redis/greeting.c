@@ -8,7 +8,7 @@
 bool greeting_write(struct greeting *greeting, const struct access *access, enum peer peer,
                     struct evbuffer *out, struct error *error)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct login login;
     bool known = access_login(access, peer, &arena, &login, error);
     *greeting = (struct greeting){
@@ -40,7 +40,7 @@ static bool says(const redisReply *hello, const char *name, const char *value)
 
 bool greeting_fits(const redisReply *hello, enum peer peer, struct error *error)
 {
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (peer != PEER_SENTINEL && says(hello, "mode", "sentinel")) {
         fault = "it is a Sentinel; use redis-sentinel://HOST:PORT,HOST:PORT/NAME";
     } else if (peer == PEER_SENTINEL && resp_field(hello, "role")) {

@@ -3,8 +3,6 @@
  * HELLO is the way to ask, because no ACL can block it, unlike INFO and ROLE. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <hiredis/hiredis.h>
 
 #include "redis/access.h"

@@ -6,7 +6,7 @@
 static struct text hash_tag(struct text key)
 {
     const char *open = memchr(key.data, '{', key.size);
-    const char *close = open ? memchr(open, '}', key.size - (size_t)(open - key.data)) : NULL;
+    const char *close = open ? memchr(open, '}', key.size - (size_t)(open - key.data)) : nullptr;
     return close && close > open + 1 ? (struct text){open + 1, (size_t)(close - open - 1)} : key;
 }
 

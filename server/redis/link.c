@@ -60,7 +60,7 @@ static void set_timer(struct link *link)
             clock_timeval(link->access->settings->timeout_ms + first.blocks_ms);
         event_add(link->timer, &patience);
     } else if (link->retiring) {
-        event_add(link->timer, &(struct timeval){0});
+        event_add(link->timer, &(struct timeval){});
     } else {
         event_del(link->timer);
     }
@@ -71,7 +71,7 @@ static void destroy(struct link *link, const struct error *error)
     link->retiring = true;
     for (struct owed owed; evbuffer_remove(link->owed, &owed, sizeof owed) > 0;) {
         if (owed.done) {
-            owed.done(NULL, error, owed.context);
+            owed.done(nullptr, error, owed.context);
         }
     }
     dial_cancel(link->dial);
@@ -96,9 +96,8 @@ static void end(struct link *link, struct error error)
     owner.ended(&error, owner.context);
 }
 
-static void on_timer(evutil_socket_t fd, short events, void *context)
+static void on_timer(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct link *link = context;
     if (!is_idle(link)) {
         error_set(&link->reason, STATUS_DEADLINE_EXCEEDED, "no answer within %" PRId64 " ms",
@@ -113,7 +112,7 @@ static bool deliver(struct link *link, redisReply *reply, struct error *error)
     bool expected = evbuffer_remove(link->owed, &owed, sizeof owed) > 0;
     link->keep_reply = false;
     if (expected && owed.done) {
-        owed.done(reply, NULL, owed.context);
+        owed.done(reply, nullptr, owed.context);
     }
     if (!link->keep_reply) {
         freeReplyObject(reply);
@@ -146,7 +145,7 @@ static void on_event(struct bufferevent *stream, short events, void *context)
 static void on_addresses(const struct addresses *addresses, void *context)
 {
     struct link *link = context;
-    link->lookup = NULL;
+    link->lookup = nullptr;
     bool moved = addresses->count > 0; /* a name server's outage is no reason to hang up */
     for (size_t i = 0; i < addresses->count; i++) {
         moved = moved && !address_equal(&addresses->items[i], &link->address);
@@ -170,9 +169,8 @@ void link_check_role(struct link *link)
     link_send(link, RESP_WORDS("HELLO", "2"), on_hello, link);
 }
 
-static void on_watch(evutil_socket_t fd, short events, void *context)
+static void on_watch(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct link *link = context;
     if (link->retiring) {
         return;
@@ -187,14 +185,14 @@ static void on_dialled(struct bufferevent *stream, const struct address *address
                        const struct error *error, void *context)
 {
     struct link *link = context;
-    link->dial = NULL;
+    link->dial = nullptr;
     if (!stream) {
         end(link, *error);
         return;
     }
     link->stream = stream;
     link->address = *address;
-    bufferevent_setcb(stream, on_read, NULL, on_event, link);
+    bufferevent_setcb(stream, on_read, nullptr, on_event, link);
     bufferevent_set_max_single_write(stream, WRITE_BYTES);
     bufferevent_write_buffer(stream, link->early);
     set_timer(link);

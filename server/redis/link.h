@@ -5,7 +5,6 @@
  * retires. No callback is made from inside a function here, except link_close. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "redis/access.h"
@@ -15,7 +14,7 @@
 struct link;
 
 struct link_owner {
-    void (*ready)(void *context); /* may be NULL */
+    void (*ready)(void *context); /* may be nullptr */
     /* The last callback, after every command's. The link is gone. The status of `error` is
      * DEADLINE_EXCEEDED if the server fell silent, and its message names the server. */
     void (*ended)(const struct error *error, void *context);
@@ -30,7 +29,8 @@ typedef void link_reply(redisReply *reply, const struct error *error, void *cont
 struct link *link_open(const struct access *access, const struct redis_endpoint *endpoint,
                        enum peer peer, struct link_owner owner);
 
-/* Fails every command at once, and does not call `ended`. Takes NULL. Not from its own callbacks.
+/* Fails every command at once, and does not call `ended`. Takes nullptr. Not from its own
+ * callbacks.
  */
 void link_close(struct link *link);
 
@@ -40,14 +40,14 @@ void link_retire(struct link *link, const char *reason);
 /* Asks the server what it is, sooner than the link would by itself. */
 void link_check_role(struct link *link);
 
-/* Whether it is connected and neither retiring nor ending. Takes NULL. */
+/* Whether it is connected and neither retiring nor ending. Takes nullptr. */
 bool link_is_usable(const struct link *link);
 
 /* Unique in the process, and never 0. */
 uint64_t link_id(const struct link *link);
 const struct address *link_address(const struct link *link);
 
-/* Commands sent during the dial wait for it. `done` may be NULL. */
+/* Commands sent during the dial wait for it. `done` may be nullptr. */
 void link_send(struct link *link, const char **words, link_reply *done, void *context);
 void link_send_formatted(struct link *link, struct text command, link_reply *done, void *context);
 void link_send_wait(struct link *link, int replicas, int64_t timeout_ms, link_reply *done,

@@ -66,7 +66,7 @@ static void *answer(void *context)
     resolve_host(&question.endpoint, &addresses);
     send(question.fd, &addresses, sizeof addresses, MSG_NOSIGNAL);
     close(question.fd);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns the socket that will hold the answer, or -1 and sets errno. */
@@ -79,7 +79,7 @@ static int start_thread(const struct redis_endpoint *endpoint)
     struct question *question = memory_zeroed(sizeof *question);
     *question = (struct question){*endpoint, ends[1]};
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, answer, question);
+    int failure = pthread_create(&thread, nullptr, answer, question);
     if (failure) {
         free(question);
         close(ends[0]);
@@ -91,9 +91,8 @@ static int start_thread(const struct redis_endpoint *endpoint)
     return ends[0];
 }
 
-static void on_answered(evutil_socket_t fd, short events, void *context)
+static void on_answered(evutil_socket_t fd, short, void *context)
 {
-    (void)events;
     struct lookup ended = *(struct lookup *)context;
     if (fd >= 0 && recv(fd, &ended.addresses, sizeof ended.addresses, 0) <= 0) {
         error_set(&ended.addresses.error, STATUS_UNAVAILABLE, "the name lookup gave no answer");
@@ -121,7 +120,7 @@ struct lookup *lookup_start(struct event_base *base, const struct redis_endpoint
     lookup->answered = memory_required(
         event_new(base, lookup->fd, lookup->fd >= 0 ? EV_READ : 0, on_answered, lookup));
     if (lookup->fd >= 0) {
-        event_add(lookup->answered, NULL);
+        event_add(lookup->answered, nullptr);
     } else {
         event_active(lookup->answered, EV_TIMEOUT, 0);
     }

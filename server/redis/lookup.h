@@ -1,7 +1,6 @@
 /* A host's addresses. getaddrinfo blocks, so each lookup has a short-lived thread of its own. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <sys/socket.h>
 
@@ -28,7 +27,7 @@ typedef void lookup_done(const struct addresses *addresses, void *context);
 struct lookup *lookup_start(struct event_base *base, const struct redis_endpoint *endpoint,
                             lookup_done *done, void *context);
 
-/* Takes NULL. Does not wait for the thread. */
+/* Takes nullptr. Does not wait for the thread. */
 void lookup_cancel(struct lookup *lookup);
 
 /* Whether the host is a name, whose addresses may change. */

@@ -107,11 +107,11 @@ static void send_script(struct operation *operation)
     struct node *node = operation->node;
     if (!(node->loaded_scripts & operation->script_bit)) {
         node->loaded_scripts |= operation->script_bit;
-        link_send(node->link, RESP_WORDS("SCRIPT", "LOAD", operation->script->source), on_loaded,
+        link_send(node->link, RESP_WORDS("SCRIPT", "LOAD", operation->script), on_loaded,
                   operation);
     }
     if (operation->asking) {
-        link_send(node->link, RESP_WORDS("ASKING"), NULL, NULL);
+        link_send(node->link, RESP_WORDS("ASKING"), nullptr, nullptr);
     }
     link_send_formatted(node->link, operation->command, on_reply, operation);
 }
@@ -194,7 +194,7 @@ static void on_ready(void *context)
               (const struct log_field[]){
                   LOG_TEXT("connection", node->operations->label),
                   LOG_TEXT("server", redis_endpoint_name(&node->endpoint).text),
-                  {0},
+                  {},
               });
     set_down(node, false);
     node->connected_ms = clock_boot_ms();
@@ -210,10 +210,10 @@ static void on_ended(const struct error *error, void *context)
 {
     struct node *node = context;
     int64_t connected_ms = node->connected_ms;
-    node->link = NULL;
+    node->link = nullptr;
     node->connected_ms = 0;
     if (node->durable) {
-        durable_attach(node->durable, NULL);
+        durable_attach(node->durable, nullptr);
     }
     if (node->router) {
         node->router->doubt(node->router->context);
@@ -245,9 +245,8 @@ static void on_located(const struct sentinel_verdict *verdict, const struct erro
     }
 }
 
-static void on_redial(evutil_socket_t fd, short events, void *context)
+static void on_redial(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct node *node = context;
     if (node->sentinels) {
         sentinels_ask(node->sentinels, on_located, node);
@@ -257,9 +256,8 @@ static void on_redial(evutil_socket_t fd, short events, void *context)
 }
 
 /* An old primary that the Sentinels cannot reach keeps its connections, and goes on answering. */
-static void on_poll(evutil_socket_t fd, short events, void *context)
+static void on_poll(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct node *node = context;
     if (node->link) {
         sentinels_ask(node->sentinels, follow, node);

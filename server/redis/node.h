@@ -5,7 +5,6 @@
  * backoff, and each finds the primary afresh, from its name or from the Sentinels. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "redis/access.h"
@@ -21,7 +20,7 @@ struct node_router {
     void *context;
 };
 
-/* `endpoint` is NULL with Sentinel, and `router` is NULL outside a Cluster. */
+/* `endpoint` is nullptr with Sentinel, and `router` is nullptr outside a Cluster. */
 struct node *node_open(const struct access *access, struct operations *operations, bool durable,
                        const struct redis_endpoint *endpoint, const struct node_router *router);
 

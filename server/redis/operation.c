@@ -41,7 +41,7 @@ void operations_init(struct operations *operations, struct event_base *base, con
 static void leave_queue(struct operation *operation)
 {
     TAILQ_REMOVE(operation->queue, operation, in_queue);
-    operation->queue = NULL;
+    operation->queue = nullptr;
 }
 
 static void destroy(struct operation *operation)
@@ -58,20 +58,19 @@ static void destroy(struct operation *operation)
 static void report_failure(struct operation *operation, const struct error *error)
 {
     redis_done *done = operation->done;
-    operation->done = NULL;
+    operation->done = nullptr;
     if (done) {
         series_add(operation->owner->errors[error->status], 1);
         done(&(struct redis_result){.error = error}, operation->context);
     }
 }
 
-static void on_timer(evutil_socket_t fd, short events, void *context)
+static void on_timer(evutil_socket_t, short, void *context)
 {
     static const struct error unsent = {STATUS_UNAVAILABLE,
                                         "Redis was not ready in time; nothing was sent"};
     static const struct error unanswered = {STATUS_UNKNOWN,
                                             "Redis did not answer in time; the outcome is unknown"};
-    (void)fd, (void)events;
     struct operation *operation = context;
     if (operation->failure) {
         report_failure(operation, operation->failure);
@@ -99,7 +98,7 @@ struct operation *operation_create(struct operations *operations, int64_t timeou
                                    redis_done *done, void *context)
 {
     struct operation *operation =
-        memory_resize(NULL, sizeof *operation + event_get_struct_event_size());
+        memory_resize(nullptr, sizeof *operation + event_get_struct_event_size());
     *operation = (struct operation){
         .owner = operations,
         .done = done,
@@ -115,7 +114,7 @@ struct operation *operation_create(struct operations *operations, int64_t timeou
     return operation;
 }
 
-static size_t find_script(struct operations *operations, const struct redis_script *script)
+static size_t find_script(struct operations *operations, const char *script)
 {
     size_t index = 0;
     while (operations->scripts[index].script && operations->scripts[index].script != script) {
@@ -125,7 +124,7 @@ static size_t find_script(struct operations *operations, const struct redis_scri
     if (!operations->scripts[index].script) {
         operations->scripts[index].script = script;
         unsigned char digest[SHA_DIGEST_LENGTH];
-        SHA1((const unsigned char *)script->source, strlen(script->source), digest);
+        SHA1((const unsigned char *)script, strlen(script), digest);
         for (size_t i = 0; i < sizeof digest; i++) {
             snprintf(operations->scripts[index].sha1 + 2 * i, 3, "%02x", digest[i]);
         }
@@ -144,7 +143,7 @@ void operation_set_script(struct operation *operation, const struct redis_reques
     const char *head[] = {"EVALSHA", operation->owner->scripts[index].sha1, key_count};
     size_t count = COUNT_OF(head) + request->word_count;
 
-    _Alignas(max_align_t) char room[1024];
+    alignas(max_align_t) char room[1024];
     struct arena arena = arena_over(room, sizeof room);
     const char **words = arena_alloc(&arena, count * sizeof *words);
     size_t *sizes = arena_alloc(&arena, count * sizeof *sizes);
@@ -154,7 +153,7 @@ void operation_set_script(struct operation *operation, const struct redis_reques
         words[i] = word.data ? word.data : "";
         sizes[i] = word.size;
     }
-    char *command = NULL;
+    char *command = nullptr;
     long long size = redisFormatCommandArgv(&command, (int)count, words, sizes);
     operation->command = (struct text){memory_required(command), (size_t)size};
     operation->owner->held_bytes += operation->command.size;
@@ -190,9 +189,9 @@ void operation_succeed(struct operation *operation, const redisReply *reply, uin
 
 void operation_fail(struct operation *operation, enum status status, const char *message)
 {
-    operation->failure = memory_resize(NULL, sizeof *operation->failure);
+    operation->failure = memory_resize(nullptr, sizeof *operation->failure);
     error_set(operation->failure, status, "%s", message);
-    event_add(operation->timer, &(struct timeval){0});
+    event_add(operation->timer, &(struct timeval){});
 }
 
 void operation_fail_all(struct operation_queue *queue, enum status status, const char *message)

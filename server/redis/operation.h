@@ -6,7 +6,6 @@
  * reply is still read in turn, and the connection stays good for the others. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/queue.h>
 
@@ -30,15 +29,15 @@ struct operations {
     LIST_HEAD(, operation) all;
     size_t held_bytes;
     struct {
-        const struct redis_script *script;
+        const char *script;
         char sha1[41];
     } scripts[OPERATION_MAX_SCRIPTS];
     struct series *duration, *breaker, *errors[STATUS_COUNT];
 };
 
 struct operation {
-    const struct redis_script *script; /* NULL if it is not a script */
-    uint64_t script_bit;               /* its own among this client's scripts */
+    const char *script;  /* nullptr if it is not a script */
+    uint64_t script_bit; /* its own among this client's scripts */
     struct text command;
 
     /* For the holder. */
@@ -49,7 +48,7 @@ struct operation {
     redisReply *kept; /* freed with the operation */
 
     struct operations *owner;
-    redis_done *done; /* NULL once called */
+    redis_done *done; /* nullptr once called */
     void *context;
     int64_t started_us;
     struct event *timer;
@@ -69,7 +68,7 @@ struct operation *operation_create(struct operations *operations, int64_t timeou
 void operation_set_script(struct operation *operation, const struct redis_request *request);
 
 void operation_enqueue(struct operation *operation, struct operation_queue *queue);
-/* The first of the queue, or NULL. */
+/* The first of the queue, or nullptr. */
 struct operation *operation_dequeue(struct operation_queue *queue);
 
 /* Calls `done` at once. */

@@ -83,16 +83,17 @@ static bool lock_directory(struct private_redis *server, struct error *error)
 /* A socket's path is limited to about 100 bytes. Any directory is that near through /proc. */
 static char *url_of(const struct private_redis *server)
 {
-    char *path = realpath(server->data_dir, NULL);
+    char *path = realpath(server->data_dir, nullptr);
     bool usable = path && !strpbrk(path, "%?") &&
-                  strlen(path) + sizeof "/" SOCKET_NAME <= sizeof((struct sockaddr_un){0}.sun_path);
+                  strlen(path) + sizeof "/" SOCKET_NAME <= sizeof((struct sockaddr_un){}.sun_path);
     char *url = usable ? memory_format("unix://%s/" SOCKET_NAME, path)
                        : memory_format("unix:///proc/self/fd/%d/" SOCKET_NAME, server->directory);
     free(path);
     return url;
 }
 
-static _Noreturn void become_server(int directory, int log, pid_t parent)
+[[noreturn]]
+static void become_server(int directory, int log, pid_t parent)
 {
     /* clang-format off */
     char *arguments[] = {
@@ -103,13 +104,13 @@ static _Noreturn void become_server(int directory, int log, pid_t parent)
         "--appendonly", "yes",
         "--appendfsync", "always",
         "--save", "",
-        NULL,
+        nullptr,
     };
     /* clang-format on */
     sigset_t none;
     sigemptyset(&none);
     if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent ||
-        sigprocmask(SIG_SETMASK, &none, NULL) != 0 || dup2(log, STDOUT_FILENO) < 0 ||
+        sigprocmask(SIG_SETMASK, &none, nullptr) != 0 || dup2(log, STDOUT_FILENO) < 0 ||
         dup2(log, STDERR_FILENO) < 0 || fchdir(directory) != 0 ||
         fcntl(directory, F_SETFD, 0) != 0) {
         _exit(EXIT_FAILURE);
@@ -154,7 +155,7 @@ static bool answers(const struct private_redis *server)
     struct timeval timeout = {.tv_sec = 1};
     redisContext *connection =
         memory_required(redisConnectUnixWithTimeout(server->url + strlen("unix://"), timeout));
-    redisReply *reply = NULL;
+    redisReply *reply = nullptr;
     if (!connection->err && redisSetTimeout(connection, timeout) == REDIS_OK) {
         reply = redisCommand(connection, "PING");
     }
@@ -217,12 +218,12 @@ struct private_redis *private_redis_start(const char *data_dir, struct error *er
         }
     }
     private_redis_stop(server);
-    return NULL;
+    return nullptr;
 }
 
 bool private_redis_revive(struct private_redis *server, struct error *error)
 {
-    if (!has_ended(server, NULL)) {
+    if (!has_ended(server, nullptr)) {
         return true;
     }
     log_warning("the private Redis has ended; starting it again");
@@ -243,7 +244,7 @@ void private_redis_stop(struct private_redis *server)
         kill(server->pid, SIGTERM);
     }
     /* Every write is on disk already, so killing it loses nothing. */
-    for (int64_t deadline_ms = clock_boot_ms() + STOP_PATIENCE_MS; !has_ended(server, NULL);) {
+    for (int64_t deadline_ms = clock_boot_ms() + STOP_PATIENCE_MS; !has_ended(server, nullptr);) {
         if (clock_boot_ms() > deadline_ms) {
             kill(server->pid, SIGKILL);
         }

@@ -5,8 +5,6 @@
  * until the daemon has drained, and the kernel kills it if the daemon dies. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 
 struct private_redis;
@@ -21,5 +19,5 @@ bool private_redis_revive(struct private_redis *server, struct error *error);
 /* Valid until the server is stopped. */
 const char *private_redis_url(const struct private_redis *server);
 
-/* Waits for the server to end, and frees it. Takes NULL. */
+/* Waits for the server to end, and frees it. Takes nullptr. */
 void private_redis_stop(struct private_redis *server);

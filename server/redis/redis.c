@@ -34,15 +34,16 @@ struct redis *redis_open(struct loop *loop, const struct redis_settings *setting
     struct access *access = &redis->access;
     if (!access_open(access, loop_base(loop), settings, error)) {
         redis_close(redis);
-        return NULL;
+        return nullptr;
     }
     redis->use = use;
     operations_init(&redis->operations, access->base, labels[use]);
     if (redis_is_cluster(redis)) {
         redis->cluster = cluster_open(access, &redis->operations, use == REDIS_DURABLE);
     } else {
-        redis->node = node_open(access, &redis->operations, use == REDIS_DURABLE,
-                                redis_has_sentinels(redis) ? NULL : access->url.endpoints, NULL);
+        redis->node =
+            node_open(access, &redis->operations, use == REDIS_DURABLE,
+                      redis_has_sentinels(redis) ? nullptr : access->url.endpoints, nullptr);
     }
     return redis;
 }
@@ -58,8 +59,8 @@ void redis_close(struct redis *redis)
     if (redis->cluster) {
         cluster_close(redis->cluster);
     }
-    redis->node = NULL;
-    redis->cluster = NULL;
+    redis->node = nullptr;
+    redis->cluster = nullptr;
     operations_finish(&redis->operations);
     access_close(&redis->access);
     free(redis);

@@ -17,5 +17,5 @@ enum remedy {
  * remedy, the script has changed nothing. */
 enum remedy refusal_read(const char *message, struct error *error);
 
-/* What it means that WAIT answered with `message`, which may be NULL, and not with a count. */
+/* What it means that WAIT answered with `message`, which may be nullptr, and not with a count. */
 void refusal_read_wait(const char *message, struct error *error);

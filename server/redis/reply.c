@@ -7,7 +7,7 @@ size_t reply_size(const redisReply *array)
 
 const redisReply *reply_element(const redisReply *array, size_t index)
 {
-    return index < reply_size(array) ? array->element[index] : NULL;
+    return index < reply_size(array) ? array->element[index] : nullptr;
 }
 
 struct text reply_text(const redisReply *array, size_t index)

@@ -11,7 +11,7 @@
 
 size_t reply_size(const redisReply *array);
 
-/* NULL if there is none, which the other functions take as an empty array. */
+/* nullptr if there is none, which the other functions take as an empty array. */
 const redisReply *reply_element(const redisReply *array, size_t index);
 
 /* The text belongs to the reply. */

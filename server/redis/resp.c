@@ -19,8 +19,8 @@ void resp_write(struct evbuffer *out, const char **words)
     while (words[count]) {
         count++;
     }
-    char *command = NULL;
-    long long size = redisFormatCommandArgv(&command, count, words, NULL);
+    char *command = nullptr;
+    long long size = redisFormatCommandArgv(&command, count, words, nullptr);
     evbuffer_add(out, memory_required(command), (size_t)size);
     redisFreeCommand(command);
 }
@@ -45,7 +45,7 @@ void resp_feed(redisReader *reader, struct bufferevent *stream)
 
 bool resp_read(redisReader *reader, redisReply **reply, struct error *error)
 {
-    void *object = NULL;
+    void *object = nullptr;
     if (redisReaderGetReply(reader, &object) != REDIS_OK) {
         return error_set(error, STATUS_UNAVAILABLE, "the answer is not in Redis's protocol (%s)",
                          reader->errstr);
@@ -69,10 +69,10 @@ const char *resp_field(const redisReply *reply, const char *name)
     for (size_t i = 0; reply->type == REDIS_REPLY_ARRAY && i + 1 < reply->elements; i += 2) {
         const redisReply *key = reply->element[i], *value = reply->element[i + 1];
         if (key->type == REDIS_REPLY_STRING && strcmp(key->str, name) == 0) {
-            return value->type == REDIS_REPLY_STRING ? value->str : NULL;
+            return value->type == REDIS_REPLY_STRING ? value->str : nullptr;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *resp_info(const char *info, const char *name)

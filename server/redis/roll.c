@@ -9,7 +9,7 @@
 void roll_clear(struct roll *roll)
 {
     free(roll->text);
-    *roll = (struct roll){0};
+    *roll = (struct roll){};
 }
 
 void roll_set(struct roll *roll, int size, const char *text, int64_t now_ms)

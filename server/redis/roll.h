@@ -5,7 +5,6 @@
  * no names, and the size is the most that WAIT has counted. Pure; a zeroed one is empty. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -13,7 +12,7 @@ enum {
 };
 
 struct roll {
-    char *text; /* as roll.lua gave it, or NULL */
+    char *text; /* as roll.lua gave it, or nullptr */
     int size;
 
     bool falling_short;

@@ -9,7 +9,7 @@
 
 struct sentinels {
     const struct access *access;
-    struct link *links[REDIS_MAX_ENDPOINTS]; /* NULL until the next question */
+    struct link *links[REDIS_MAX_ENDPOINTS]; /* nullptr until the next question */
 };
 
 struct ballot {
@@ -24,7 +24,7 @@ struct ballot {
 /* Lives until every Sentinel has answered or failed, which may be after the verdict. */
 struct poll {
     const char *name;
-    sentinels_done *done; /* NULL once called */
+    sentinels_done *done; /* nullptr once called */
     void *context;
     size_t size, outstanding, best;
     struct error last_error;
@@ -34,15 +34,15 @@ struct poll {
 static void announce(struct poll *poll, const struct sentinel_verdict *verdict)
 {
     sentinels_done *done = poll->done;
-    poll->done = NULL;
+    poll->done = nullptr;
     if (verdict) {
-        done(verdict, NULL, poll->context);
+        done(verdict, nullptr, poll->context);
         return;
     }
     error_wrap(&poll->last_error, "no majority of the %zu Sentinels names one primary for \"%s\"",
                poll->size, poll->name);
     poll->last_error.status = STATUS_UNAVAILABLE;
-    done(NULL, &poll->last_error, poll->context);
+    done(nullptr, &poll->last_error, poll->context);
 }
 
 static bool read_primary(struct ballot *ballot, const redisReply *reply, struct error *error)
@@ -51,7 +51,7 @@ static bool read_primary(struct ballot *ballot, const redisReply *reply, struct 
     if (reply->type == REDIS_REPLY_ERROR) {
         return error_set(error, STATUS_UNAVAILABLE, "Sentinel at %s: %s", voter.text, reply->str);
     }
-    int64_t port = strtoll(reply_string(reply, 1), NULL, 10);
+    int64_t port = strtoll(reply_string(reply, 1), nullptr, 10);
     if (ballot->verdict.epoch < 0 ||
         !redis_endpoint_set(&ballot->verdict.primary, reply_text(reply, 0), port)) {
         return error_set(error, STATUS_UNAVAILABLE,
@@ -83,8 +83,8 @@ static size_t cast(struct ballot *ballot)
 static void on_epoch(redisReply *reply, const struct error *error, void *context)
 {
     struct ballot *ballot = context;
-    const char *epoch = error ? NULL : resp_field(reply, "config-epoch");
-    ballot->verdict.epoch = epoch ? strtoll(epoch, NULL, 10) : -1;
+    const char *epoch = error ? nullptr : resp_field(reply, "config-epoch");
+    ballot->verdict.epoch = epoch ? strtoll(epoch, nullptr, 10) : -1;
 }
 
 static void on_primary(redisReply *reply, const struct error *error, void *context)
@@ -102,17 +102,16 @@ static void on_primary(redisReply *reply, const struct error *error, void *conte
     if (poll->done && votes >= majority) {
         announce(poll, &ballot->verdict);
     } else if (poll->done && poll->best + poll->outstanding < majority) {
-        announce(poll, NULL);
+        announce(poll, nullptr);
     }
     if (poll->outstanding == 0) {
         free(poll);
     }
 }
 
-static void on_ended(const struct error *error, void *context)
+static void on_ended(const struct error *, void *context)
 {
-    (void)error;
-    *(struct link **)context = NULL;
+    *(struct link **)context = nullptr;
 }
 
 void sentinels_ask(struct sentinels *sentinels, sentinels_done *done, void *context)

@@ -15,13 +15,13 @@ struct sentinel_verdict {
     int64_t epoch;
 };
 
-/* Called once, on the loop, as soon as a majority agrees or cannot. One argument is NULL. */
+/* Called once, on the loop, as soon as a majority agrees or cannot. One argument is nullptr. */
 typedef void sentinels_done(const struct sentinel_verdict *verdict, const struct error *error,
                             void *context);
 
 struct sentinels *sentinels_open(const struct access *access);
 
-/* Fails every open question. Takes NULL. */
+/* Fails every open question. Takes nullptr. */
 void sentinels_close(struct sentinels *sentinels);
 
 /* Only answers given after this call count. */

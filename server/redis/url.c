@@ -129,7 +129,7 @@ static bool parse_endpoint(struct redis_endpoint *endpoint, struct text text, in
     bool bracketed = skip_prefix(&text, "[");
     const char *end = memchr(text.data, bracketed ? ']' : ':', text.size);
     struct text host = cut_at(&text, end);
-    bool has_port = bracketed ? skip_prefix(&text, ":") : end != NULL;
+    bool has_port = bracketed ? skip_prefix(&text, ":") : end != nullptr;
     bool is_ipv6 = end && memchr(host.data, ':', host.size);
     if (!is_host(host, bracketed ? ":.%" : ".-_") || (bracketed && !is_ipv6) ||
         (!has_port && text.size > 0) || memchr(text.data, ':', text.size)) {
@@ -186,7 +186,7 @@ static bool parse_socket(struct redis_url *url, struct text path, struct error *
         return refuse(error, "a socket's path must be absolute, as in unix:///run/redis.sock");
     }
     url->endpoint_count = 1;
-    return unescape(url->endpoints[0].host, sizeof((struct sockaddr_un){0}.sun_path), path,
+    return unescape(url->endpoints[0].host, sizeof((struct sockaddr_un){}.sun_path), path,
                     "socket's path", error);
 }
 

@@ -8,7 +8,6 @@
  * `rediss` in place of `redis` turns on TLS. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -31,8 +31,8 @@ void words_add_number(struct words *words, int64_t number)
     words_add_text(words, (struct text){digits, (size_t)(end - digits)});
 }
 
-struct redis_request words_request(const struct words *words, const struct redis_script *script,
-                                   size_t key_count, int64_t deadline_ms)
+struct redis_request words_request(const struct words *words, const char *script, size_t key_count,
+                                   int64_t deadline_ms)
 {
     return (struct redis_request){
         .script = script,

@@ -23,5 +23,5 @@ void words_add_text(struct words *words, struct text text);
 void words_add_number(struct words *words, int64_t number);
 
 /* The first `key_count` words are the keys. */
-struct redis_request words_request(const struct words *words, const struct redis_script *script,
-                                   size_t key_count, int64_t deadline_ms);
+struct redis_request words_request(const struct words *words, const char *script, size_t key_count,
+                                   int64_t deadline_ms);

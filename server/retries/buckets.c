@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include <embedded/retries/bucket.lua.h>
-
 #include "base/memory.h"
 #include "observe/metrics.h"
 #include "redis/reply.h"
@@ -78,19 +76,19 @@ static bool check_refilling(const struct bucket_settings *limits, struct error *
                      "at this refill an empty bucket takes more than ten years to fill");
 }
 
-/* NULL if the limits are not valid. */
+/* nullptr if the limits are not valid. */
 static const char *encode_limits(const struct bucket_settings *limits, struct arena *arena,
                                  struct error *error)
 {
     bool is_quota = limits->quota != 0;
     if (is_quota == (limits->capacity != 0 || limits->refill != 0)) {
         error_set(error, STATUS_INVALID_ARGUMENT, "give either capacity and refill, or quota");
-        return NULL;
+        return nullptr;
     }
     if (!field_in_range(limits->period_ms, "period_ms", LIMIT_PERIOD_MS, error) ||
         !(is_quota ? field_in_range(limits->quota, "quota", LIMIT_TOKENS, error)
                    : check_refilling(limits, error))) {
-        return NULL;
+        return nullptr;
     }
     return arena_format(arena, "%" PRId64 " %" PRId64 " %" PRId64,
                         is_quota ? limits->quota : limits->capacity, limits->refill,
@@ -151,12 +149,12 @@ void buckets_run(struct buckets *buckets, struct bucket_operation *operation)
 {
     struct job *job = &operation->job;
     struct error error;
-    const char *adjustment = NULL;
+    const char *adjustment = nullptr;
     job->tool = &buckets->tool;
     bool valid = check(buckets, operation, &error);
     if (valid && operation->action == BUCKET_ADJUST) {
         adjustment = encode_limits(&operation->limits, job->arena, &error);
-        valid = adjustment != NULL;
+        valid = adjustment != nullptr;
     }
     if (!valid) {
         tool_fail(job, &error);
@@ -205,16 +203,18 @@ static bool add_policy(struct buckets *buckets, struct bucket_settings settings,
 struct buckets *buckets_open(const struct settings *settings, struct redis *plain,
                              struct error *error)
 {
-    static const struct redis_script script = {RETRIES_BUCKET_LUA};
+    static const char script[] = {
+#embed "bucket.lua" suffix(, 0)
+    };
     struct buckets *buckets =
         memory_zeroed(sizeof *buckets + settings->bucket_count * sizeof(struct policy));
     buckets->tool =
-        (struct tool){"bucket", settings->namespace, plain, &script, .read_reply = read_reply};
+        (struct tool){"bucket", settings->namespace, plain, script, .read_reply = read_reply};
     tool_start(&buckets->tool);
     for (size_t i = 0; i < settings->bucket_count; i++) {
         if (!add_policy(buckets, settings->buckets[i], error)) {
             buckets_close(buckets);
-            return NULL;
+            return nullptr;
         }
     }
     return buckets;

@@ -2,7 +2,6 @@
  * is lost, or has expired, is full. proto/firn/v1/retries.proto describes each action. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "config/settings.h"

@@ -1,7 +1,6 @@
 /* Checks what callers send. Each failure is INVALID_ARGUMENT, and names the field. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -84,7 +84,7 @@ static void conclude(struct guard *guard, struct guard_operation *operation,
     } else if (verdict == VERDICT_IN_PROGRESS) {
         answer->retry_after_ms = MIN(answer->claim_ms, MAX_RETRY_AFTER_MS);
     }
-    job->done(job, NULL);
+    job->done(job, nullptr);
 }
 
 /* Ends the operation, unless it is deferred. */
@@ -239,7 +239,7 @@ void guard_run(struct guard *guard, struct guard_operation *const *operations, s
     /* What a batch takes from the cache is held until Redis has answered the rest of it. */
     bool may_copy = count == 1 || guard->held_bytes < MAX_HELD_BYTES;
     int64_t now_ms = clock_boot_ms(), copied_bytes = 0;
-    struct group *group = NULL;
+    struct group *group = nullptr;
     for (size_t i = 0; i < count; i++) {
         struct guard_operation *operation = operations[i];
         bool begins = operation->action == GUARD_BEGIN;
@@ -252,7 +252,7 @@ void guard_run(struct guard *guard, struct guard_operation *const *operations, s
         }
         if (group && group->count == capacity) {
             send_group(group, FIRST_ROOM_BYTES);
-            group = NULL;
+            group = nullptr;
         }
         group = group ? group : group_create(guard, operation->job.arena, capacity);
         group->operations[group->count++] = operation;
@@ -274,7 +274,7 @@ const char *guard_read_scope(struct arena *arena, const char *scope, struct erro
 {
     struct text text = text_of(scope);
     return field_require(&text, "scope", LIMIT_SCOPE_BYTES, error) ? field_folded(arena, text)
-                                                                   : NULL;
+                                                                   : nullptr;
 }
 
 struct guard *guard_create(const struct settings *settings, struct redis *durable,

@@ -4,7 +4,6 @@
  * daemon may answer for it from its cache. proto/firn/v1/retries.proto describes each action. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -52,7 +51,7 @@ struct guard *guard_create(const struct settings *settings, struct redis *durabl
                            const struct signer *signer);
 void guard_destroy(struct guard *guard);
 
-/* A caller's scope in its one spelling, or NULL if it is not valid. */
+/* A caller's scope in its one spelling, or nullptr if it is not valid. */
 const char *guard_read_scope(struct arena *arena, const char *scope, struct error *error);
 
 /* Runs one call's operations, which share an arena, a deadline and `max_replay_bytes`. */

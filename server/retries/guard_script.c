@@ -1,7 +1,5 @@
 #include "retries/guard_script.h"
 
-#include <embedded/retries/guard.lua.h>
-
 #include "redis/reply.h"
 #include "redis/words.h"
 
@@ -45,7 +43,9 @@ static const char *const actions[] = {
 struct redis_request guard_script_request(struct guard_operation *const *operations, size_t count,
                                           int64_t room_bytes)
 {
-    static const struct redis_script script = {RETRIES_GUARD_LUA};
+    static const char script[] = {
+#embed "guard.lua" suffix(, 0)
+    };
     const struct job *job = &operations[0]->job;
     struct words words = words_in(job->arena, count * WORDS_PER_OPERATION + 2);
     for (size_t i = 0; i < count; i++) {
@@ -62,7 +62,7 @@ struct redis_request guard_script_request(struct guard_operation *const *operati
         words_add_number(&words, operation->claim_ms.value + operation->retention_ms);
         words_add_text(&words, begins ? operation->fingerprint : operation->response);
     }
-    return words_request(&words, &script, count, job->deadline_ms);
+    return words_request(&words, script, count, job->deadline_ms);
 }
 
 enum guard_verdict guard_script_read(const redisReply *reply, size_t index,

@@ -110,7 +110,7 @@ void replay_cache_put(struct replay_cache *cache, struct text key, struct replay
     shrink_to(cache, cache->budget_bytes - cost_of(text_bytes));
     cache->used_bytes += cost_of(text_bytes);
 
-    entry = memory_resize(NULL, sizeof *entry + text_bytes);
+    entry = memory_resize(nullptr, sizeof *entry + text_bytes);
     *entry = (struct entry){
         .expires_ms = expires_ms,
         .hash = hash,

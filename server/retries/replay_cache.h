@@ -2,7 +2,6 @@
  * first. Time is an argument. One thread at a time. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -13,12 +13,12 @@ struct retries *retries_open(const struct settings *settings, struct redis *plai
 {
     struct signer *signer = signer_open(settings, error);
     if (!signer) {
-        return NULL;
+        return nullptr;
     }
     struct buckets *buckets = buckets_open(settings, plain, error);
     if (!buckets) {
         signer_close(signer);
-        return NULL;
+        return nullptr;
     }
     struct retries *retries = memory_zeroed(sizeof *retries);
     *retries = (struct retries){

@@ -4,8 +4,6 @@
  * its first write. Everything in this folder belongs to the I/O loop. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "config/settings.h"
 #include "redis/redis.h"
@@ -24,5 +22,5 @@ struct retries *retries_open(const struct settings *settings, struct redis *plai
 /* Reads the signing keys again. On failure the old ones stay. */
 bool retries_reload(struct retries *retries, struct error *error);
 
-/* After both Redis clients are closed. Takes NULL too. */
+/* After both Redis clients are closed. Takes nullptr too. */
 void retries_close(struct retries *retries);

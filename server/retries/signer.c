@@ -60,7 +60,7 @@ static bool add_keys(struct keyring *ring, struct string_list keys, struct error
 
 static bool fill(struct keyring *ring, const struct guard_settings *settings, struct error *error)
 {
-    struct string_list filed = {0};
+    struct string_list filed = {};
     const char *path = settings->signing_keys_file;
     if ((path && !secret_file_read_list(path, &ring->arena, &filed, error)) ||
         !add_keys(ring, filed, error)) {
@@ -82,7 +82,7 @@ static bool fill(struct keyring *ring, const struct guard_settings *settings, st
 
 bool signer_reload(struct signer *signer, struct error *error)
 {
-    struct keyring ring = {0};
+    struct keyring ring = {};
     if (!fill(&ring, &signer->settings->guard, error)) {
         arena_release(&ring.arena);
         return false;
@@ -98,7 +98,7 @@ struct signer *signer_open(const struct settings *settings, struct error *error)
     signer->settings = settings;
     if (!signer_reload(signer, error)) {
         signer_close(signer);
-        return NULL;
+        return nullptr;
     }
     return signer;
 }
@@ -137,7 +137,7 @@ static void sign(const struct signer *signer, struct text key, const char *scope
     assert(size < (int)sizeof message);
     unsigned char digest[EVP_MAX_MD_SIZE];
     memory_required(HMAC(EVP_sha256(), key.data, (int)key.size, (unsigned char *)message,
-                         (size_t)size, digest, NULL));
+                         (size_t)size, digest, nullptr));
     memcpy(id, nonce, PART_DIGITS);
     id[PART_DIGITS] = '.';
     write_part(id + PART_DIGITS + 1, digest);
@@ -150,7 +150,7 @@ char *signer_issue(const struct signer *signer, const char *scope, struct arena 
         error_set(error, STATUS_FAILED_PRECONDITION,
                   "there is no key to sign with; set guard.signing_keys_file or "
                   "guard.signing_keys");
-        return NULL;
+        return nullptr;
     }
     char *id = arena_zeroed(arena, ID_BYTES + 1);
     sign(signer, signer->ring.keys[0], scope, signer_nonce(arena).data, id);

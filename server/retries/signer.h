@@ -4,8 +4,6 @@
  * key signs and every key verifies, which is what lets keys rotate. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/arena.h"
 #include "base/error.h"
 #include "config/settings.h"
@@ -21,7 +19,7 @@ void signer_close(struct signer *signer);
 /* Reads the file again. On failure the old keys stay. */
 bool signer_reload(struct signer *signer, struct error *error);
 
-/* `scope` is from guard_read_scope. The new ID is in `arena`; NULL if there are no keys. */
+/* `scope` is from guard_read_scope. The new ID is in `arena`; nullptr if there are no keys. */
 char *signer_issue(const struct signer *signer, const char *scope, struct arena *arena,
                    struct error *error);
 bool signer_verify(const struct signer *signer, const char *scope, struct text id,

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include <embedded/retries/state.lua.h>
-
 #include "base/memory.h"
 #include "observe/metrics.h"
 #include "redis/reply.h"
@@ -32,7 +30,7 @@ static const struct {
     const char *name, *if_changed, *if_unchanged;
 } actions[] = {
     [STATE_CREATE] = {"create", "created", "exists"},
-    [STATE_GET] = {"get", NULL, NULL},
+    [STATE_GET] = {"get", nullptr, nullptr},
     [STATE_TRANSITION] = {"transition", "applied", "conflict"},
 };
 
@@ -174,13 +172,15 @@ void states_run(struct states *states, struct state_operation *operation)
 
 struct states *states_create(const struct settings *settings, struct redis *durable)
 {
-    static const struct redis_script script = {RETRIES_STATE_LUA};
+    static const char script[] = {
+#embed "state.lua" suffix(, 0)
+    };
     static const char *const outcomes[] = {
         [CHANGED] = "applied", [REPLAYED] = "replayed", [UNCHANGED] = "conflict"};
     struct states *states =
         memory_zeroed(sizeof *states + settings->machine_count * sizeof(struct machine));
     states->tool =
-        (struct tool){"state", settings->namespace, durable, &script, .read_reply = read_reply};
+        (struct tool){"state", settings->namespace, durable, script, .read_reply = read_reply};
     tool_start(&states->tool);
     states->machine_count = settings->machine_count;
     for (size_t i = 0; i < states->machine_count; i++) {

@@ -2,7 +2,6 @@
  * proto/firn/v1/retries.proto describes each action. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "config/settings.h"

@@ -66,7 +66,7 @@ static void on_result(const struct redis_result *result, void *context)
     } else if (!job->tool->read_reply(job, result->reply, &error)) {
         tool_fail(job, &error);
     } else {
-        job->done(job, NULL);
+        job->done(job, nullptr);
     }
 }
 

@@ -2,7 +2,6 @@
  * operation runs its script and ends. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,14 +18,14 @@ struct tool {
     const char *namespace;
     struct redis *redis;
     /* For tool_run. `read_reply` fills in the operation that `job` opens, or says why it failed. */
-    const struct redis_script *script;
+    const char *script;
     bool (*read_reply)(struct job *job, const redisReply *reply, struct error *error);
     struct series *errors[STATUS_COUNT];
 };
 
 /* The first member of each tool's operation. The caller keeps the operation, the arena and the
  * operation's text alive until `done`, which is called exactly once, perhaps before the operation's
- * function returns. `error` is NULL on success. Text in an answer is in the arena. */
+ * function returns. `error` is nullptr on success. Text in an answer is in the arena. */
 struct job {
     struct arena *arena;
     int64_t deadline_ms; /* by the boot clock */

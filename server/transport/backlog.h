@@ -2,7 +2,6 @@
  * The nng and gRPC transports share these rules. Any thread. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"

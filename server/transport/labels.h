@@ -3,7 +3,7 @@
 
 #include "api/call.h"
 
-/* Each is NULL if it was not sent. */
+/* Each is nullptr if it was not sent. */
 struct labels {
     const char *traceparent, *request_id, *idempotency_key;
 };

@@ -30,7 +30,7 @@ enum {
 struct listener {
     struct listener_options options;
     struct event_base *base;
-    struct evconnlistener *port; /* NULL once handed over */
+    struct evconnlistener *port; /* nullptr once handed over */
     struct tls *tls;
     bool is_loopback;
     int64_t connections, max_connections;
@@ -46,12 +46,12 @@ static struct addrinfo *resolve(const char *host, const char *port, struct error
     bool every = bare[0] == '\0' || strcmp(bare, "*") == 0;
 
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *addresses = NULL;
+    struct addrinfo *addresses = nullptr;
     int code = getaddrinfo(every ? "0.0.0.0" : bare, port, &hints, &addresses);
     if (code != 0) {
         error_set(error, STATUS_INVALID_ARGUMENT, "cannot find the address of \"%s\": %s", host,
                   gai_strerror(code));
-        return NULL;
+        return nullptr;
     }
     return addresses;
 }
@@ -104,7 +104,7 @@ bool listener_has_room(const char *name, int64_t connections, int64_t max_connec
     getrlimit(RLIMIT_NOFILE, &limit);
     const char *reason = connections >= max_connections                     ? "max_connections"
                          : (rlim_t)fd + SPARE_DESCRIPTORS >= limit.rlim_cur ? "descriptors"
-                                                                            : NULL;
+                                                                            : nullptr;
     if (reason) {
         listener_count_cut(name, reason);
         log_warning("connection refused", LOG_TEXT("transport", name), LOG_TEXT("limit", reason));
@@ -129,10 +129,9 @@ void listener_release(struct listener *listener)
     series_add(listener->gauge, -1);
 }
 
-static void on_socket(struct evconnlistener *port, evutil_socket_t fd, struct sockaddr *peer,
-                      int peer_size, void *context)
+static void on_socket(struct evconnlistener *, evutil_socket_t fd, struct sockaddr *, int,
+                      void *context)
 {
-    (void)port, (void)peer, (void)peer_size;
     struct listener *listener = context;
     if (listener_admit(listener, fd)) {
         listener->options.on_accept(fd, listener->options.context);
@@ -141,16 +140,14 @@ static void on_socket(struct evconnlistener *port, evutil_socket_t fd, struct so
     }
 }
 
-static void resume_accepting(evutil_socket_t fd, short events, void *port)
+static void resume_accepting(evutil_socket_t, short, void *port)
 {
-    (void)fd, (void)events;
     evconnlistener_enable(port);
 }
 
 /* After a hand-over `context` is evhttp's. The port is freed only once the loop has stopped. */
-static void pause_accepting(struct evconnlistener *port, void *context)
+static void pause_accepting(struct evconnlistener *port, void *)
 {
-    (void)context;
     log_warning("cannot accept connections", LOG_TEXT("error", strerror(errno)));
     evconnlistener_disable(port);
     struct timeval pause = clock_timeval(PAUSE_MS);
@@ -192,18 +189,18 @@ static struct addrinfo *allowed_addresses(const struct features *features, const
                                           struct error *error)
 {
     const char *colon = strrchr(address, ':');
-    char *end = NULL;
+    char *end = nullptr;
     unsigned long port = colon ? strtoul(colon + 1, &end, 10) : 0;
     if (!colon || end == colon + 1 || *end != '\0' || port > UINT16_MAX || strchr(address, '/')) {
         error_set(error, STATUS_INVALID_ARGUMENT, "expected HOST:PORT, such as 127.0.0.1:7471");
-        return NULL;
+        return nullptr;
     }
     char *host = memory_format("%.*s", (int)(colon - address), address);
     struct addrinfo *addresses = resolve(host, colon + 1, error);
     free(host);
     if (addresses && !may_listen(features, addresses, error)) {
         freeaddrinfo(addresses);
-        return NULL;
+        return nullptr;
     }
     return addresses;
 }
@@ -219,7 +216,7 @@ static bool prepare(const struct features *features, const struct listener_optio
 {
     const struct tls_settings *files = &features->settings->tls;
     bool has_tls = files->cert_file || files->key_file || files->client_ca_file;
-    *tls = has_tls ? tls_open(files, options->protocol, error) : NULL;
+    *tls = has_tls ? tls_open(files, options->protocol, error) : nullptr;
     if (has_tls && !*tls) {
         return false;
     }
@@ -251,7 +248,7 @@ struct listener *listener_open(const struct features *features,
     struct addrinfo *addresses;
     struct tls *tls;
     if (!prepare(features, options, &addresses, &tls, error)) {
-        return NULL;
+        return nullptr;
     }
     struct listener *listener = memory_zeroed(sizeof *listener);
     *listener = (struct listener){
@@ -266,7 +263,7 @@ struct listener *listener_open(const struct features *features,
     if (!bound) {
         blame(options, error);
         listener_close(listener);
-        return NULL;
+        return nullptr;
     }
     log_info("listening", LOG_TEXT("transport", options->name),
              LOG_TEXT("address", options->address), LOG_TEXT("tls", tls ? "on" : ""));
@@ -313,6 +310,6 @@ struct bufferevent *listener_stream(struct listener *listener, int fd)
 struct evconnlistener *listener_hand_over(struct listener *listener)
 {
     struct evconnlistener *port = listener->port;
-    listener->port = NULL;
+    listener->port = nullptr;
     return port;
 }

@@ -5,8 +5,6 @@
  * closed at once. If descriptors run out all the same, accepting pauses rather than spins. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "api/api.h"
 #include "base/error.h"
 

@@ -13,10 +13,9 @@ struct tls {
     SSL_CTX *context;
 };
 
-static int choose_protocol(SSL *session, const unsigned char **chosen, unsigned char *chosen_size,
+static int choose_protocol(SSL *, const unsigned char **chosen, unsigned char *chosen_size,
                            const unsigned char *offers, unsigned size, void *context)
 {
-    (void)session;
     const struct tls *tls = context;
     size_t wanted = strlen(tls->protocol);
     /* OpenSSL has checked that the offers are a well-formed list of sizes and names. */
@@ -31,9 +30,8 @@ static int choose_protocol(SSL *session, const unsigned char **chosen, unsigned 
 }
 
 /* Without this, OpenSSL would stop the daemon to ask for a passphrase on its terminal. */
-static int refuse_passphrase(char *buffer, int size, int writing, void *asked)
+static int refuse_passphrase(char *, int, int, void *asked)
 {
-    (void)buffer, (void)size, (void)writing;
     *(bool *)asked = true;
     return -1;
 }
@@ -67,8 +65,8 @@ static bool load_identity(SSL_CTX *context, const struct tls_settings *settings,
     SSL_CTX_set_default_passwd_cb_userdata(context, &encrypted);
     bool loaded = SSL_CTX_use_PrivateKey_file(context, settings->key_file, SSL_FILETYPE_PEM) &&
                   SSL_CTX_check_private_key(context);
-    SSL_CTX_set_default_passwd_cb(context, NULL);
-    SSL_CTX_set_default_passwd_cb_userdata(context, NULL);
+    SSL_CTX_set_default_passwd_cb(context, nullptr);
+    SSL_CTX_set_default_passwd_cb_userdata(context, nullptr);
     return loaded ||
            refuse_file("tls.key_file", settings->key_file,
                        encrypted ? "a key with no passphrase" : "the certificate's PEM key", error);
@@ -76,11 +74,11 @@ static bool load_identity(SSL_CTX *context, const struct tls_settings *settings,
 
 static bool require_client_certificates(SSL_CTX *context, const char *path, struct error *error)
 {
-    if (!SSL_CTX_load_verify_locations(context, path, NULL)) {
+    if (!SSL_CTX_load_verify_locations(context, path, nullptr)) {
         return refuse_file("tls.client_ca_file", path, "PEM certificates", error);
     }
     SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(path));
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
     /* Without a name for its sessions, OpenSSL fails every client that tries to resume one. */
     static const unsigned char name[] = "firn";
     SSL_CTX_set_session_id_context(context, name, sizeof name);
@@ -117,7 +115,7 @@ struct tls *tls_open(const struct tls_settings *settings, const char *protocol, 
     *tls = (struct tls){.settings = settings, .protocol = protocol};
     if (!tls_reload(tls, error)) {
         tls_close(tls);
-        return NULL;
+        return nullptr;
     }
     return tls;
 }

@@ -1,8 +1,6 @@
 /* The server's side of TLS, 1.2 or later, for HTTP and gRPC. One thread at a time. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <openssl/ssl.h>
 
 #include "base/error.h"

@@ -3,4 +3,5 @@
 
 #include <stdint.h>
 
-__attribute__((visibility("default"))) int64_t atomic_next(void);
+[[gnu::visibility("default")]]
+int64_t atomic_next();

@@ -1,6 +1,5 @@
 /* The baseline for the nng transport: a bare REP echo with contexts. Usage: bench_echo URL */
 #include <err.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -45,7 +44,7 @@ int main(int argc, char **argv)
         require(nng_aio_alloc(&echo->aio, on_complete, echo));
         nng_ctx_recv(echo->context, echo->aio);
     }
-    require(nng_listen(socket, argv[1], NULL, 0));
+    require(nng_listen(socket, argv[1], nullptr, 0));
     fputs("listening\n", stderr);
     pause();
 }

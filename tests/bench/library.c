@@ -74,7 +74,7 @@ static void *run_worker(void *context)
     int64_t start_ns = timing_now_ns();
     worker->work(worker, start_ns + worker->duration_ns);
     worker->duration_ns = timing_now_ns() - start_ns;
-    return NULL;
+    return nullptr;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -104,17 +104,17 @@ static struct worker read_arguments(char **argv)
         .work = strcmp(argv[1], "rate") == 0     ? call_flat_out
                 : strcmp(argv[1], "paced") == 0  ? call_paced
                 : strcmp(argv[1], "unique") == 0 ? keep_ids
-                                                 : NULL,
+                                                 : nullptr,
         .operation = operation_find(argv[2]),
-        .caller = {.kind = argv[3], .user = argv[4], .batch = strtoul(argv[5], NULL, 10)},
-        .warm_until_ns = timing_now_ns() + (int64_t)(strtod(argv[7], NULL) * 1e9),
-        .duration_ns = (int64_t)(strtod(argv[8], NULL) * 1e9),
+        .caller = {.kind = argv[3], .user = argv[4], .batch = strtoul(argv[5], nullptr, 10)},
+        .warm_until_ns = timing_now_ns() + (int64_t)(strtod(argv[7], nullptr) * 1e9),
+        .duration_ns = (int64_t)(strtod(argv[8], nullptr) * 1e9),
     };
     if (!worker.work || !worker.operation || worker.caller.batch < 1 ||
         (worker.work == keep_ids && !worker.operation->last_id)) {
         errx(2, "no such mode, or no such operation in it");
     }
-    if (firn_open(&worker.caller.client, NULL, NULL) != FIRN_OK) {
+    if (firn_open(&worker.caller.client, nullptr, nullptr) != FIRN_OK) {
         errx(1, "%s", firn_last_error());
     }
     return worker;
@@ -122,27 +122,27 @@ static struct worker read_arguments(char **argv)
 
 int main(int argc, char **argv)
 {
-    size_t count = argc == 9 ? strtoul(argv[6], NULL, 10) : 0;
+    size_t count = argc == 9 ? strtoul(argv[6], nullptr, 10) : 0;
     if (count < 1 || count > MOST_THREADS) {
         errx(2, "usage: see the top of library.c");
     }
     static struct worker workers[MOST_THREADS];
     struct worker model = read_arguments(argv);
-    uint64_t *ids = model.work == keep_ids ? malloc(count * KEPT_IDS * sizeof *ids) : NULL;
+    uint64_t *ids = model.work == keep_ids ? malloc(count * KEPT_IDS * sizeof *ids) : nullptr;
     for (size_t i = 0; i < count; i++) {
         struct worker *worker = &workers[i];
         *worker = model;
-        worker->ids = ids ? ids + i * KEPT_IDS : NULL;
+        worker->ids = ids ? ids + i * KEPT_IDS : nullptr;
         worker->caller.results = malloc(model.caller.batch * FIRN_TEXT_SIZE);
         if (getrandom(&worker->caller.serial, sizeof worker->caller.serial, 0) < 0 ||
-            pthread_create(&worker->thread, NULL, run_worker, worker) != 0) {
+            pthread_create(&worker->thread, nullptr, run_worker, worker) != 0) {
             err(1, "cannot start a thread");
         }
     }
     uint64_t calls = 0;
     int64_t duration_ns = 0;
     for (struct worker *worker = workers; worker < workers + count; worker++) {
-        pthread_join(worker->thread, NULL);
+        pthread_join(worker->thread, nullptr);
         free(worker->caller.results);
         calls += worker->calls;
         duration_ns = worker->duration_ns > duration_ns ? worker->duration_ns : duration_ns;
@@ -150,7 +150,7 @@ int main(int argc, char **argv)
     if (ids) {
         require_unique(ids, workers, count);
     }
-    timing_report(calls, duration_ns, model.work == call_paced ? &workers[0].latencies : NULL);
+    timing_report(calls, duration_ns, model.work == call_paced ? &workers[0].latencies : nullptr);
     free(ids);
     firn_close(model.caller.client);
 }

@@ -168,7 +168,7 @@ static unsigned receive(const struct load *load, struct connection *connection)
 /* The sockets block: epoll says when to read, and few enough requests are in flight to write. */
 static void open_connection(const struct load *load, struct connection *connection)
 {
-    struct sockaddr_in address = {AF_INET, htons(load->port), {htonl(INADDR_LOOPBACK)}, {0}};
+    struct sockaddr_in address = {AF_INET, htons(load->port), {htonl(INADDR_LOOPBACK)}, {}};
     struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
     int fd = connection->fd = socket(AF_INET, SOCK_STREAM, 0);
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
@@ -231,15 +231,15 @@ static void read_arguments(struct load *load, int argc, char **argv)
     if (argc != 10 || !(load->protocol = protocol_find(argv[1]))) {
         errx(2, "usage: see the top of load.c");
     }
-    load->port = (uint16_t)strtoul(argv[2], NULL, 10);
+    load->port = (uint16_t)strtoul(argv[2], nullptr, 10);
     if (strcmp(argv[3], "tls") == 0) {
         load->tls = SSL_CTX_new(TLS_client_method());
         SSL_CTX_clear_mode(load->tls, SSL_MODE_AUTO_RETRY);
     }
-    load->connection_count = (unsigned)strtoul(argv[4], NULL, 10);
-    load->depth = (unsigned)strtoul(argv[5], NULL, 10);
-    load->duration_ns = (int64_t)(strtod(argv[6], NULL) * 1e9);
-    load->pause_us = (unsigned)strtoul(argv[7], NULL, 10);
+    load->connection_count = (unsigned)strtoul(argv[4], nullptr, 10);
+    load->depth = (unsigned)strtoul(argv[5], nullptr, 10);
+    load->duration_ns = (int64_t)(strtod(argv[6], nullptr) * 1e9);
+    load->pause_us = (unsigned)strtoul(argv[7], nullptr, 10);
     load->opening = read_file(argv[8]);
     load->request = read_file(argv[9]);
     if (load->connection_count < 1 || load->depth < 1 || load->depth > MOST_DEPTH) {

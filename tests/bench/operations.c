@@ -75,7 +75,7 @@ static void repeat_take(struct caller *caller, uint64_t times)
 {
     firn_allowance allowance;
     while (times-- > 0) {
-        require(firn_take(caller->client, caller->kind, new_key(caller), 1, NULL, &allowance));
+        require(firn_take(caller->client, caller->kind, new_key(caller), 1, nullptr, &allowance));
     }
 }
 
@@ -83,7 +83,7 @@ static void repeat_create(struct caller *caller, uint64_t times)
 {
     firn_state state;
     while (times-- > 0) {
-        require(firn_state_create(caller->client, caller->kind, new_key(caller), NULL, &state));
+        require(firn_state_create(caller->client, caller->kind, new_key(caller), nullptr, &state));
     }
 }
 
@@ -105,19 +105,15 @@ static uint64_t last_text(const struct caller *caller)
 const struct operation *operation_find(const char *name)
 {
     static const struct operation operations[] = {
-        {"atomic", repeat_atomic, last_number},
-        {"next", repeat_next, last_number},
-        {"text", repeat_text, last_text},
-        {"many", repeat_many, NULL},
-        {"text-many", repeat_text_many, NULL},
-        {"begin", repeat_begin, NULL},
-        {"take", repeat_take, NULL},
-        {"create", repeat_create, NULL},
+        {"atomic", repeat_atomic, last_number},   {"next", repeat_next, last_number},
+        {"text", repeat_text, last_text},         {"many", repeat_many, nullptr},
+        {"text-many", repeat_text_many, nullptr}, {"begin", repeat_begin, nullptr},
+        {"take", repeat_take, nullptr},           {"create", repeat_create, nullptr},
     };
     for (size_t i = 0; i < sizeof operations / sizeof operations[0]; i++) {
         if (strcmp(name, operations[i].name) == 0) {
             return &operations[i];
         }
     }
-    return NULL;
+    return nullptr;
 }

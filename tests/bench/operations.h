@@ -23,5 +23,5 @@ struct operation {
     uint64_t (*last_id)(const struct caller *caller);
 };
 
-/* NULL if there is none of that name. */
+/* nullptr if there is none of that name. */
 const struct operation *operation_find(const char *name);

@@ -34,9 +34,8 @@ static void write_number(uint8_t *bytes, size_t size, uint64_t number)
 }
 
 /* Only the integer reply of INCR. */
-static struct piece read_redis(struct protocol_state *state, const uint8_t *bytes, size_t size)
+static struct piece read_redis(struct protocol_state *, const uint8_t *bytes, size_t size)
 {
-    (void)state;
     const uint8_t *end = memchr(bytes, '\n', size);
     return (struct piece){end ? (size_t)(end + 1 - bytes) : 0, true, bytes[0] != ':'};
 }
@@ -48,23 +47,22 @@ static struct piece read_nng(struct protocol_state *state, const uint8_t *bytes,
         return (struct piece){state->greeted ? NNG_GREETING_BYTES : 0, true, false};
     }
     if (size <= 12) {
-        return (struct piece){0};
+        return (struct piece){};
     }
     return (struct piece){8 + read_number(bytes, 8), true,
                           bytes[12] != NNG_BODY_TAG && bytes[12] != NNG_METHOD_TAG};
 }
 
-static struct piece read_http(struct protocol_state *state, const uint8_t *bytes, size_t size)
+static struct piece read_http(struct protocol_state *, const uint8_t *bytes, size_t size)
 {
-    (void)state;
     static const char name[] = "\r\nContent-Length:";
     const uint8_t *end = memmem(bytes, size, "\r\n\r\n", 4);
     if (!end) {
-        return (struct piece){0};
+        return (struct piece){};
     }
     size_t head_size = (size_t)(end + 4 - bytes);
     const char *length = memmem(bytes, head_size, name, strlen(name));
-    size_t body_size = length ? strtoul(length + strlen(name), NULL, 10) : 0;
+    size_t body_size = length ? strtoul(length + strlen(name), nullptr, 10) : 0;
     return (struct piece){head_size + body_size, true,
                           !length || bytes[strlen("HTTP/1.1 ")] != '2'};
 }
@@ -73,7 +71,7 @@ static struct piece read_http(struct protocol_state *state, const uint8_t *bytes
 static struct piece read_grpc(struct protocol_state *state, const uint8_t *bytes, size_t size)
 {
     if (size < FRAME_HEAD_BYTES) {
-        return (struct piece){0};
+        return (struct piece){};
     }
     uint32_t length = (uint32_t)read_number(bytes, 3);
     uint8_t type = bytes[3];
@@ -110,9 +108,9 @@ static size_t adapt_grpc(struct protocol_state *state, uint8_t *request, size_t 
 const struct protocol *protocol_find(const char *name)
 {
     static const struct protocol protocols[] = {
-        {"redis", read_redis, NULL},
-        {"nng", read_nng, NULL},
-        {"http", read_http, NULL},
+        {"redis", read_redis, nullptr},
+        {"nng", read_nng, nullptr},
+        {"http", read_http, nullptr},
         {"grpc", read_grpc, adapt_grpc},
     };
     for (size_t i = 0; i < sizeof protocols / sizeof protocols[0]; i++) {
@@ -120,5 +118,5 @@ const struct protocol *protocol_find(const char *name)
             return &protocols[i];
         }
     }
-    return NULL;
+    return nullptr;
 }

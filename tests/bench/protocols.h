@@ -2,7 +2,6 @@
  * The requests come ready-made from wire.py. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,5 +30,5 @@ struct protocol {
     size_t (*adapt)(struct protocol_state *state, uint8_t *request, size_t size);
 };
 
-/* NULL if there is none of that name. */
+/* nullptr if there is none of that name. */
 const struct protocol *protocol_find(const char *name);

@@ -9,7 +9,7 @@ enum {
     SPLIT = 1 << SPLIT_BITS,
 };
 
-int64_t timing_now_ns(void)
+int64_t timing_now_ns()
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

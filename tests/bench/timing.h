@@ -9,8 +9,8 @@ struct latencies {
     uint64_t buckets[64 * 32];
 };
 
-int64_t timing_now_ns(void);
+int64_t timing_now_ns();
 void timing_add(struct latencies *latencies, int64_t duration_ns);
 
-/* `latencies` may be NULL. */
+/* `latencies` may be nullptr. */
 void timing_report(uint64_t operations, int64_t duration_ns, const struct latencies *latencies);

@@ -78,10 +78,10 @@ static void *draw(void *argument)
             }
         }
         fflush(recorder->file);
-        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / ROUNDS_PER_SECOND}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / ROUNDS_PER_SECOND}, nullptr);
     }
     write_run(recorder);
-    return NULL;
+    return nullptr;
 }
 
 static void require(bool condition, const char *what, const char *why)
@@ -98,7 +98,7 @@ static void start(struct recorder *recorder, const char *directory)
     snprintf(path, sizeof path, "%s/%s", directory, recorder->kind);
     recorder->file = fopen(path, "w");
     require(recorder->file, path, strerror(errno));
-    int failure = pthread_create(&recorder->thread, NULL, draw, recorder);
+    int failure = pthread_create(&recorder->thread, nullptr, draw, recorder);
     require(!failure, "starting a thread", strerror(failure));
 }
 
@@ -111,17 +111,17 @@ int main(int argc, char **argv)
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stop, NULL);
+    pthread_sigmask(SIG_BLOCK, &stop, nullptr);
 
     firn_client *client;
-    firn_status status = firn_open(&client, argv[1], NULL);
+    firn_status status = firn_open(&client, argv[1], nullptr);
     require(status == FIRN_OK, argv[1], firn_last_error());
     struct recorder recorders[MAX_KINDS];
     for (int i = 0; i < count; i++) {
         recorders[i] = (struct recorder){
             .client = client,
             .kind = argv[3 + 2 * i],
-            .per_round = strtol(argv[4 + 2 * i], NULL, 10) / ROUNDS_PER_SECOND,
+            .per_round = strtol(argv[4 + 2 * i], nullptr, 10) / ROUNDS_PER_SECOND,
         };
         start(&recorders[i], argv[2]);
     }
@@ -130,7 +130,7 @@ int main(int argc, char **argv)
     sigwait(&stop, &received);
     atomic_store(&stopping, true);
     for (int i = 0; i < count; i++) {
-        pthread_join(recorders[i].thread, NULL);
+        pthread_join(recorders[i].thread, nullptr);
         require(!ferror(recorders[i].file) && fclose(recorders[i].file) == 0, recorders[i].kind,
                 "the record could not be written");
     }

@@ -19,7 +19,7 @@ struct call {
     FILE *out;
 };
 
-/* The value of the word "NAME=VALUE", or NULL. */
+/* The value of the word "NAME=VALUE", or nullptr. */
 static const char *text(const struct call *call, const char *name)
 {
     size_t size = strlen(name);
@@ -28,13 +28,13 @@ static const char *text(const struct call *call, const char *name)
             return *word + size + 1;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint32_t number(const struct call *call, const char *name, uint32_t fallback)
 {
     const char *value = text(call, name);
-    return value ? (uint32_t)strtoul(value, NULL, 10) : fallback;
+    return value ? (uint32_t)strtoul(value, nullptr, 10) : fallback;
 }
 
 static firn_status open_client(const struct call *call)
@@ -56,7 +56,7 @@ static firn_status open_client(const struct call *call)
 static firn_status close_client(const struct call *call)
 {
     firn_close(*call->client);
-    *call->client = NULL;
+    *call->client = nullptr;
     return FIRN_OK;
 }
 
@@ -174,7 +174,7 @@ static firn_status begin(const struct call *call)
 static firn_status finish(const struct call *call)
 {
     firn_request request = request_of(call);
-    firn_claim claim = {0};
+    firn_claim claim = {};
     snprintf(claim.owner, sizeof claim.owner, "%s", text(call, "owner"));
     const char *response = text(call, "response");
     return response ? firn_complete(*call->client, &request, &claim, response, strlen(response))
@@ -241,7 +241,7 @@ firn_status calls_run(char **words, FILE *out)
         {"inspect", inspect},  {"request_id", request_id}, {"take", take},
         {"state", state},
     };
-    size_t client = strtoul(words[1], NULL, 10);
+    size_t client = strtoul(words[1], nullptr, 10);
     assert(client < MOST_CLIENTS);
     for (size_t i = 0; i < sizeof calls / sizeof calls[0]; i++) {
         if (strcmp(words[0], calls[i].name) == 0) {

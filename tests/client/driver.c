@@ -19,7 +19,7 @@ static pthread_barrier_t starting_line;
 static atomic_bool stopping;
 static bool is_child;
 
-static long now_ms(void)
+static long now_ms()
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -59,9 +59,9 @@ static void run_on_threads(unsigned count, char **words)
 {
     pthread_t threads[MOST_THREADS];
     assert(count <= MOST_THREADS);
-    pthread_barrier_init(&starting_line, NULL, count);
+    pthread_barrier_init(&starting_line, nullptr, count);
     for (unsigned i = 0; i < count; i++) {
-        int error = pthread_create(&threads[i], NULL, call_with_the_others, words);
+        int error = pthread_create(&threads[i], nullptr, call_with_the_others, words);
         assert(!error);
     }
     for (unsigned i = 0; i < count; i++) {
@@ -73,7 +73,7 @@ static void run_on_threads(unsigned count, char **words)
 }
 
 /* True in the child. The parent waits for it, and ends if it crashed. */
-static bool fork_and_wait(void)
+static bool fork_and_wait()
 {
     pid_t child = fork();
     assert(child >= 0);
@@ -101,7 +101,7 @@ static void *keep_calling(void *words)
     while (!stopping) {
         free(call(words));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* So that the library's locks are often held at the moment of the fork. */
@@ -109,15 +109,15 @@ static void run_in_children_while_busy(unsigned count, char **words)
 {
     pthread_t thread;
     stopping = false;
-    pthread_create(&thread, NULL, keep_calling, words);
+    pthread_create(&thread, nullptr, keep_calling, words);
     run_in_children(count, words);
     stopping = true;
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
 }
 
 static void run(char **words)
 {
-    unsigned count = words[1] ? (unsigned)strtoul(words[1], NULL, 10) : 0;
+    unsigned count = words[1] ? (unsigned)strtoul(words[1], nullptr, 10) : 0;
     if (strcmp(words[0], "threads") == 0) {
         run_on_threads(count, words + 2);
     } else if (strcmp(words[0], "children") == 0) {
@@ -135,11 +135,11 @@ static void run(char **words)
     }
 }
 
-int main(void)
+int main()
 {
     static char line[1 << 16];
     while (fgets(line, sizeof line, stdin)) {
-        char *words[MOST_WORDS + 1] = {0}, *rest = line;
+        char *words[MOST_WORDS + 1] = {}, *rest = line;
         line[strcspn(line, "\n")] = '\0';
         for (size_t i = 0; i < MOST_WORDS && rest; i++) {
             words[i] = strsep(&rest, "\t");

@@ -18,11 +18,11 @@ void resolver_set(const char *answer)
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-__attribute__((visibility("default"))) int getaddrinfo(const char *name, const char *service,
-                                                       const struct addrinfo *hints,
-                                                       struct addrinfo **found)
+[[gnu::visibility("default")]]
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
+                struct addrinfo **found)
 {
-    __typeof__(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
+    typeof(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
     if (!name || strcmp(name, "daemons.test") != 0 || hints->ai_flags & AI_NUMERICHOST) {
         return real(name, service, hints, found);
     }

@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct text id = {(const char *)data, size};
-    struct arena arena = {0};
+    struct arena arena = {};
     struct template_rules rules;
     struct template *template = fuzz_take_template(&id, &rules, &arena);
     struct decoded decoded;

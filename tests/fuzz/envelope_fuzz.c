@@ -10,11 +10,11 @@ static void check_reply(const struct call *call)
     size_t size = envelope_size(call);
     uint8_t *bytes = memory_zeroed(size);
     envelope_write(call, bytes);
-    Firn__V1__Reply *reply = firn__v1__reply__unpack(NULL, size, bytes);
+    Firn__V1__Reply *reply = firn__v1__reply__unpack(nullptr, size, bytes);
     assert(reply && reply->status == (call->response ? STATUS_OK : call->error.status));
     assert(!call->response ||
            reply->body.len == protobuf_c_message_get_packed_size(call->response));
-    firn__v1__reply__free_unpacked(reply, NULL);
+    firn__v1__reply__free_unpacked(reply, nullptr);
     free(bytes);
 }
 

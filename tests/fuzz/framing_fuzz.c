@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct text input = {(const char *)data, size};
     size_t frame_size = fuzz_take_byte(&input) + 1U;
-    struct arena arena = {0};
+    struct arena arena = {};
     uint8_t *out = arena_alloc(&arena, size + 1);
     assert(read_stream(input, frame_size, out, &arena) == read_stream(input, size, out, &arena));
     read_headers(input, &arena);

@@ -22,7 +22,7 @@ static inline char *fuzz_check_message(const ProtobufCMessage *message)
     FILE *out = memory_required(open_memstream(&json, &size));
     json_write(message, fuzz_append, out);
     fclose(out);
-    json_t *parsed = json_loadb(json, size, 0, NULL);
+    json_t *parsed = json_loadb(json, size, 0, nullptr);
     assert(parsed);
     json_decref(parsed);
     return json;

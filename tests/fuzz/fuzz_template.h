@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "ids/template.h"
 
-/* NULL if it is refused. */
+/* nullptr if it is refused. */
 static inline struct template *fuzz_take_template(struct text *input, struct template_rules *rules,
                                                   struct arena *arena)
 {

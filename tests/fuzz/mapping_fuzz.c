@@ -20,7 +20,7 @@ static void check_round_trip(const ProtobufCMessage *request, struct arena *aren
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct mapping_input input = {.body = {(const char *)data, size}};
     const char *path = arena_string(&arena, fuzz_take_part(&input.body));
     input.query = fuzz_take_part(&input.body);

@@ -37,13 +37,13 @@ static void check_round_trip(const struct template *template, const struct id_sp
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct text input = {(const char *)data, size};
-    struct arena arena = {0};
+    struct arena arena = {};
     struct template_rules rules;
     struct template *template = fuzz_take_template(&input, &rules, &arena);
     if (template) {
         check_spelling(template, &rules);
         const char *digits = arena_string(&arena, fuzz_take_part(&input));
-        int64_t number = (int64_t)(strtoull(digits, NULL, 10) & INT64_MAX);
+        int64_t number = (int64_t)(strtoull(digits, nullptr, 10) & INT64_MAX);
         const struct layout *layout = rules.layout;
         struct snowflake parts = {
             .unix_ms = layout->epoch_ms + (number >> 4) % (INT64_C(1) << layout->time_bits),

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static int64_t now_us(void)
+static int64_t now_us()
 {
     char seconds[64] = "";
     const char *path = getenv("FAKETIME_TIMESTAMP_FILE");
@@ -18,14 +18,13 @@ static int64_t now_us(void)
     close(fd);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000 + (int64_t)(strtod(seconds, NULL) * 1e6);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000 + (int64_t)(strtod(seconds, nullptr) * 1e6);
 }
 
 #pragma GCC visibility push(default)
 
-int gettimeofday(struct timeval *restrict tv, void *restrict tz)
+int gettimeofday(struct timeval *restrict tv, void *restrict)
 {
-    (void)tz;
     int64_t us = now_us();
     *tv = (struct timeval){us / 1000000, us % 1000000};
     return 0;

@@ -2,7 +2,6 @@
  * around them. It plays the part of the lease loop, one exchange at a time. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "lease/keeper.h"

@@ -1,7 +1,6 @@
 /* The simulation's only source of chance, so that a seed decides the whole run. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/memory.h"

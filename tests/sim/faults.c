@@ -72,7 +72,7 @@ static void send_redis_clock_wild(const struct strike *strike)
 static void flush(const struct strike *strike)
 {
     if (strike->server->primary == NO_SERVER) {
-        servers_replace_data(strike->servers, strike->server, (struct store){0});
+        servers_replace_data(strike->servers, strike->server, (struct store){});
     }
 }
 
@@ -92,7 +92,7 @@ static void restart_intact(const struct strike *strike)
 static void restart_empty(const struct strike *strike)
 {
     restart_intact(strike);
-    strike->server->store = (struct store){0};
+    strike->server->store = (struct store){};
 }
 
 static void restart_without_last_writes(const struct strike *strike)
@@ -174,10 +174,7 @@ enum {
     ANY = SINGLE | REPLICAS | SENTINEL,
 };
 
-#define FAULT(strike, topologies, percent)                                                         \
-    {                                                                                              \
-#strike, strike, topologies, percent                                                       \
-    }
+#define FAULT(strike, topologies, percent) {#strike, strike, topologies, percent}
 
 static const struct fault {
     const char *name;

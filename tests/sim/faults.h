@@ -1,7 +1,6 @@
 /* Everything that can go wrong in a run. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "world.h"

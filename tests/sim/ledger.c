@@ -20,7 +20,7 @@ void ledger_clear(struct ledger *ledger)
 void ledger_add_range(struct ledger *ledger, struct run *run, int process, struct slot_range range)
 {
     struct slot_page *page = &ledger->slots[range.slot];
-    struct held_range *own = NULL;
+    struct held_range *own = nullptr;
     for (struct held_range *held = page->ranges; held < page->ranges + page->count; held++) {
         int64_t shared_ms = MAX(held->from_ms, range.from_ms) + 1;
         if (held->process == process) {

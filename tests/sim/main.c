@@ -47,12 +47,12 @@ static bool parse_bound(const char *text, unsigned *bounds)
 static bool parse_arguments(int argc, char **argv, struct arguments *arguments)
 {
     static const struct option options[] = {
-        {"seeds", required_argument, NULL, 's'}, {"first", required_argument, NULL, 'f'},
-        {"trace", no_argument, NULL, 't'},       {"keep-going", no_argument, NULL, 'k'},
-        {"real-redis", no_argument, NULL, 'r'},  {"beyond", required_argument, NULL, 'b'},
-        {"only", required_argument, NULL, 'o'},  {0},
+        {"seeds", required_argument, nullptr, 's'}, {"first", required_argument, nullptr, 'f'},
+        {"trace", no_argument, nullptr, 't'},       {"keep-going", no_argument, nullptr, 'k'},
+        {"real-redis", no_argument, nullptr, 'r'},  {"beyond", required_argument, nullptr, 'b'},
+        {"only", required_argument, nullptr, 'o'},  {},
     };
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
         arguments->options.trace |= option == 't';
         arguments->keep_going |= option == 'k';
         arguments->only = option == 'o' ? optarg : arguments->only;
@@ -84,9 +84,9 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return 2;
     }
-    arguments.options.mirror = arguments.real_redis ? mirror_open() : NULL;
+    arguments.options.mirror = arguments.real_redis ? mirror_open() : nullptr;
     struct world *world = memory_zeroed(sizeof *world);
-    struct tally tally = {0};
+    struct tally tally = {};
     uint64_t done = 0, failed = 0;
     while (done < arguments.seeds && (!failed || arguments.keep_going)) {
         uint64_t seed = arguments.first + done++;

@@ -40,7 +40,7 @@ struct mirror {
     "real.call('COPY', KEYS[1], 'version:' .. after, 'REPLACE')\n"                                 \
     "return reply\n"
 
-struct mirror *mirror_open(void)
+struct mirror *mirror_open()
 {
     char directory[] = "/tmp/firn-sim-XXXXXX";
     char *path = memory_format("%s/redis.sock", (char *)memory_required(mkdtemp(directory)));
@@ -49,12 +49,12 @@ struct mirror *mirror_open(void)
     if (mirror->server == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         execlp("redis-server", "redis-server", "--port", "0", "--unixsocket", path, "--dir",
-               directory, "--save", "", "--logfile", "/dev/null", (char *)NULL);
+               directory, "--save", "", "--logfile", "/dev/null", (char *)nullptr);
         err(EXIT_FAILURE, "redis-server");
     }
     while ((mirror->redis = memory_required(redisConnectUnix(path)))->err) {
         redisFree(mirror->redis);
-        if (waitpid(mirror->server, NULL, WNOHANG) != 0) {
+        if (waitpid(mirror->server, nullptr, WNOHANG) != 0) {
             errx(EXIT_FAILURE, "redis-server did not start");
         }
         usleep(10000);
@@ -71,7 +71,7 @@ void mirror_close(struct mirror *mirror)
 {
     redisFree(mirror->redis);
     kill(mirror->server, SIGKILL);
-    waitpid(mirror->server, NULL, 0);
+    waitpid(mirror->server, nullptr, 0);
     free(mirror);
 }
 
@@ -97,7 +97,7 @@ static redisReply *evaluate(struct mirror *mirror, const struct redis_request *r
                             struct mirror_step step, const struct server_facts *facts,
                             struct arena *arena)
 {
-    const char *words[MAX_WORDS] = {"EVAL", arena_format(arena, WRAPPER, request->script->source),
+    const char *words[MAX_WORDS] = {"EVAL", arena_format(arena, WRAPPER, request->script),
                                     arena_format(arena, "%zu", request->key_count)};
     int count = 3;
     for (size_t i = 0; i < request->word_count; i++) {
@@ -109,7 +109,7 @@ static redisReply *evaluate(struct mirror *mirror, const struct redis_request *r
         words[count++] = arena_format(arena, "%" PRId64, numbers[i]);
     }
     words[count++] = info_of(facts, arena);
-    redisReply *answer = redisCommandArgv(mirror->redis, count, words, NULL);
+    redisReply *answer = redisCommandArgv(mirror->redis, count, words, nullptr);
     if (!answer || answer->type == REDIS_REPLY_ERROR) {
         errx(EXIT_FAILURE, "Redis: %s", answer ? answer->str : mirror->redis->errstr);
     }
@@ -134,7 +134,7 @@ static const char *describe(const struct lease_reply *reply, struct arena *arena
 void mirror_check(struct mirror *mirror, struct run *run, struct mirror_step step,
                   const struct script_call *call, const struct lease_reply *modelled)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct lease_site site = lease_site_of("sim", "sim", &run->layout, &arena);
     struct redis_request request = lease_script_request(&site, call->request, call->block, &arena);
     redisReply *answer = evaluate(mirror, &request, step, &call->facts, &arena);

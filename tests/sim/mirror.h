@@ -17,7 +17,7 @@ struct mirror_step {
 };
 
 /* Starts a private redis-server, found on PATH, or ends the process. */
-struct mirror *mirror_open(void);
+struct mirror *mirror_open();
 void mirror_close(struct mirror *mirror);
 
 void mirror_check(struct mirror *mirror, struct run *run, struct mirror_step step,

@@ -1,7 +1,6 @@
 /* What every part of one simulated run shares: its time, its dice, its setup and its verdict. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "dice.h"
@@ -28,7 +27,7 @@ enum bound {
 struct run_options {
     unsigned lifted_bounds;
     bool trace;
-    struct mirror *mirror; /* or NULL */
+    struct mirror *mirror; /* or nullptr */
 };
 
 /* Totals, which show that the runs did real work. */
@@ -56,9 +55,10 @@ static inline bool run_keeps(const struct run *run, enum bound bound)
     return !(run->options.lifted_bounds & bound);
 }
 
-void run_fail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void run_print(const struct run *run, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void run_fail(struct run *run, const char *format, ...);
+[[gnu::format(printf, 2, 3)]]
+void run_print(const struct run *run, const char *format, ...);
 
 #define TRACE(run, ...) ((run)->options.trace ? run_print(run, __VA_ARGS__) : (void)0)
 

@@ -1,7 +1,6 @@
 /* What a daemon gets from the servers: connections, scripts and WAIT. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "servers.h"

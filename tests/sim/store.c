@@ -104,7 +104,7 @@ static struct stored_lease *live_lease(struct store *store, const struct holding
     bool owned = lease->owner == holding->owner;
     bool same_lineage = lease->replid == facts->replid;
     bool unexpired = facts->now_ms <= lease->until_ms;
-    return owned && same_lineage && unexpired ? lease : NULL;
+    return owned && same_lineage && unexpired ? lease : nullptr;
 }
 
 /* acquire.lua, renew.lua and block.lua */

@@ -2,7 +2,6 @@
  * step by step, and mirror.h checks that it does. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "lease/exchange.h"

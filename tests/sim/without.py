@@ -32,7 +32,7 @@ def simulate(names: list[str], compiler: list[str], options: list[str]) -> str:
             copies[-1].write_text(source)
         program = Path(directory, "firn_sim")
         includes = [f"-I{ROOT / path}" for path in ("server", "proto", "tests/sim")]
-        flags = ["-O2", "-w", "-D_GNU_SOURCE", *includes, "-o", str(program)]
+        flags = ["-std=gnu23", "-O2", "-w", "-D_GNU_SOURCE", *includes, "-o", str(program)]
         subprocess.run([compiler[0], *flags, *copies, *compiler[1:]], check=True)
         output = subprocess.run([program, *options], stdout=subprocess.PIPE, text=True).stdout
     print(f"without {' and '.join(names) or 'nothing'}: {output}", end="")

@@ -56,7 +56,7 @@ static void advance(struct world *world, int64_t end_ms)
     struct run *run = &world->run;
     int64_t servers_ms = servers_next_ms(&world->servers);
     while (!run->failure[0]) {
-        struct daemon *first = NULL;
+        struct daemon *first = nullptr;
         int64_t next_ms = servers_ms;
         for (int i = 0; i < world->daemon_count; i++) {
             int64_t due_ms = daemon_next_ms(&world->daemons[i]);
@@ -142,5 +142,5 @@ const char *world_run(struct world *world, uint64_t seed, struct run_options opt
         calm(world);
     }
     tally->simulated_ms += world->run.now_ms - RUN_START_MS;
-    return world->run.failure[0] ? world->run.failure : NULL;
+    return world->run.failure[0] ? world->run.failure : nullptr;
 }

@@ -21,6 +21,6 @@ struct world {
     struct ledger ledger;
 };
 
-/* Returns what went wrong, or NULL. `world` is only storage, and may be used again. */
+/* Returns what went wrong, or nullptr. `world` is only storage, and may be used again. */
 const char *world_run(struct world *world, uint64_t seed, struct run_options options,
                       struct tally *tally);

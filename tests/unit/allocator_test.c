@@ -14,7 +14,7 @@ enum {
 static struct layout layout;
 static struct allocator allocator;
 
-static void start(void)
+static void start()
 {
     static struct slot_range ranges[2 * SLOTS];
     struct layout_settings settings = default_layout_settings();
@@ -109,7 +109,7 @@ static void TEST(ids_increase_lie_in_granted_ranges_and_never_pass_the_clock)
     };
     for (int round = 0; round < 20; round++) {
         static bool granted[SLOTS][SPAN_MS + 5000];
-        int64_t from_ms[SLOTS] = {0};
+        int64_t from_ms[SLOTS] = {};
         int64_t last = -1, issued = 0;
         memset(granted, 0, sizeof granted);
         start();

@@ -23,7 +23,7 @@ static struct auth *open_with(const char *first, const char *second)
 
 static struct caller identify(struct auth *auth, const char *token)
 {
-    struct caller caller = {0};
+    struct caller caller = {};
     if (!auth_identify(auth, text_of(token), &arena, &caller, &error)) {
         assert_int_equal(error.status, STATUS_UNAUTHENTICATED);
     }
@@ -32,7 +32,7 @@ static struct caller identify(struct auth *auth, const char *token)
 
 static void TEST(without_tokens_everyone_is_an_admin)
 {
-    struct auth *auth = open_with(NULL, NULL);
+    struct auth *auth = open_with(nullptr, nullptr);
     assert_false(auth_has_tokens(auth));
     assert_int_equal(identify(auth, "").permission, PERMISSION_ADMIN);
     auth_close(auth);

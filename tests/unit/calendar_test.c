@@ -69,7 +69,7 @@ static void TEST(time_ids_keep_increasing_when_clocks_go_back)
     for (int i = 0; i < 2; i++) {
         struct snowflake parts = {.unix_ms = utc_ms(2024, 11, 3, 5 + i)};
         struct id_span span = {1, .snowflake = layout_pack(&usual_layout, parts)};
-        struct id_text *id = rendered(template, span, "", NULL);
+        struct id_text *id = rendered(template, span, "", nullptr);
         assert_string_equal(id->text, expected[i]);
         free(id);
     }

@@ -68,7 +68,7 @@ static void TEST(refuses_what_the_template_cannot_have_written)
     }
 }
 
-static struct layout random_layout(void)
+static struct layout random_layout()
 {
     struct layout layout = usual_layout;
     layout.datacenter_bits = (int)unit_between(0, 6);

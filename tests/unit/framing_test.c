@@ -24,7 +24,7 @@ static void TEST(messages_survive_any_split)
             total += size;
         }
 
-        struct arena arena = {0};
+        struct arena arena = {};
         struct framing_reader reader = {.limit_bytes = LONGEST};
         size_t received = 0;
         for (size_t at = 0; at < total;) {
@@ -46,7 +46,7 @@ static void TEST(messages_survive_any_split)
 
 static struct error refusal_of(const char *prefix)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct framing_reader reader = {.limit_bytes = 256};
     struct text input = {prefix, FRAMING_PREFIX_BYTES};
     struct text message;

@@ -77,7 +77,7 @@ static void TEST(writes_an_enum_by_name)
 /* The `count` IDs of a response, as Jansson reads them. The caller releases the array. */
 static json_t *ids_read_back(const void *response, size_t count)
 {
-    json_t *json = json_loads(unit_json(response), 0, NULL);
+    json_t *json = json_loads(unit_json(response), 0, nullptr);
     json_t *ids = json_incref(json_object_get(json, "ids"));
     json_decref(json);
     assert_int_equal(json_array_size(ids), count);

@@ -53,12 +53,12 @@ static void open_scene(bool has_sentinels, int replicas)
     allocator_init(&scene.allocator, &layout, scene.ranges, COUNT_OF(scene.ranges));
 }
 
-static int64_t redis_ms(void)
+static int64_t redis_ms()
 {
     return scene.input.boot_ms + scene.redis_offset_ms;
 }
 
-static int64_t cluster_ms(void)
+static int64_t cluster_ms()
 {
     return cluster_time_now(&scene.keeper.time, scene.input.boot_ms);
 }
@@ -98,7 +98,7 @@ static void exchange(const struct lease_request *request)
     scene.seen_ms = scene.answering < scene.replicas ? scene.seen_ms : redis_ms();
     int64_t values[1 + MAX_SLOTS];
     struct lease_reply reply = {
-        .error = scene.down ? &timed_out : NULL,
+        .error = scene.down ? &timed_out : nullptr,
         .connection = scene.connection,
         .now_ms = redis_ms(),
         .replicas = {.count = scene.replicas, .seen_ms = scene.seen_ms},
@@ -129,7 +129,7 @@ static void run_for(int64_t duration_ms)
 }
 
 /* The last millisecond that the allocator may stamp, or 0. */
-static int64_t usable_until_ms(void)
+static int64_t usable_until_ms()
 {
     int64_t until_ms = 0;
     for (size_t i = 0; i < scene.allocator.range_count; i++) {
@@ -138,7 +138,7 @@ static int64_t usable_until_ms(void)
     return until_ms;
 }
 
-static void assert_leasing(void)
+static void assert_leasing()
 {
     assert_in_range(usable_until_ms(), redis_ms() + 1700, redis_ms() + 2000);
     assert_int_equal(scene.keeper.problem.status, STATUS_OK);
@@ -161,7 +161,7 @@ static void assert_nothing_is_used_for(int64_t duration_ms)
     assert_int_equal(scene.blocks, blocks);
 }
 
-static void assert_recovers(void)
+static void assert_recovers()
 {
     int blocks = scene.blocks;
     run_for(1000);

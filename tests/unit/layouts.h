@@ -5,7 +5,7 @@
 
 #define TEST_NOW_MS INT64_C(1799000000000) /* in January 2027 */
 
-static inline struct layout_settings default_layout_settings(void)
+static inline struct layout_settings default_layout_settings()
 {
     return (struct layout_settings){
         .preset = "default",

@@ -17,7 +17,7 @@ static void TEST(loopback_needs_no_tokens)
 {
     static const char *const hosts[] = {"127.0.0.1", "127.9.9.9", "::1", "[::1]", "localhost"};
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
-        assert_true(may_listen(hosts[i], (struct auth_settings){0}));
+        assert_true(may_listen(hosts[i], (struct auth_settings){}));
     }
 }
 
@@ -26,7 +26,7 @@ static void TEST(any_other_address_needs_tokens_or_anonymous)
     static const char *const hosts[] = {"", "*", "0.0.0.0", "0", "[::]", "192.0.2.127"};
     const char *token = "0123456789abcdef";
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
-        assert_false(may_listen(hosts[i], (struct auth_settings){0}));
+        assert_false(may_listen(hosts[i], (struct auth_settings){}));
         assert_true(may_listen(hosts[i], (struct auth_settings){.anonymous = true}));
         assert_true(may_listen(hosts[i], (struct auth_settings){.tokens = {&token, 1}}));
     }

@@ -21,7 +21,7 @@ static void start_capture(const char *level, const char *format)
 }
 
 /* Leaves what was logged in `text`, and returns how many lines it is. */
-static int end_capture(void)
+static int end_capture()
 {
     dup2(real_stderr, STDERR_FILENO);
     close(real_stderr);
@@ -39,7 +39,7 @@ static void TEST(a_text_line_quotes_only_what_needs_it)
 {
     start_capture("info", "text");
     log_debug("hidden");
-    log_info("lease acquired", LOG_NUMBER("from_ms", -5), LOG_TEXT("none", NULL),
+    log_info("lease acquired", LOG_NUMBER("from_ms", -5), LOG_TEXT("none", nullptr),
              LOG_TEXT("empty", ""), LOG_TEXT("user", "张 \"x\"\nerror forged\x1b[0m"));
     assert_int_equal(end_capture(), 1);
     assert_string_equal(strchr(text, 'Z'), "Z info lease acquired instance=pod-1 from_ms=-5 "
@@ -58,7 +58,7 @@ static void TEST(any_bytes_make_one_line_of_json)
         log_info("noise", field, field, field, field, field, field, LOG_NUMBER("last", INT64_MIN));
         assert_int_equal(end_capture(), 1);
         assert_in_range(strlen(text), 1, 4096);
-        json_t *line = json_loads(text, 0, NULL);
+        json_t *line = json_loads(text, 0, nullptr);
         assert_string_equal(json_string_value(json_object_get(line, "message")), "noise");
         json_decref(line);
     }

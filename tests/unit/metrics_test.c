@@ -9,7 +9,7 @@
 
 static char text[1 << 16];
 
-static const char *exported(void)
+static const char *exported()
 {
     struct evbuffer *out = evbuffer_new();
     metrics_write(out);
@@ -54,8 +54,8 @@ static void *count_ids(void *unused)
 static void TEST(threads_share_one_series)
 {
     pthread_t other;
-    pthread_create(&other, NULL, count_ids, NULL);
-    count_ids(NULL);
-    pthread_join(other, NULL);
+    pthread_create(&other, nullptr, count_ids, nullptr);
+    count_ids(nullptr);
+    pthread_join(other, nullptr);
     assert_int_equal(series_total(metrics_series(METRIC_IDS, "shared")), 100000);
 }

@@ -46,7 +46,7 @@ static void TEST(time_spells_out_a_snowflake_id_at_the_fixed_offset)
     assert_renders("{time}{node}{digits:4}", usual_rules, span, ones,
                    "2027010418210612300123459999 2027010418210612300123469999 ");
     struct template_rules bangkok = {&usual_layout, .time_offset_ms = 7 * 3600 * 1000};
-    assert_renders("{time}.{node}", bangkok, span, NULL,
+    assert_renders("{time}.{node}", bangkok, span, nullptr,
                    "20270105012106123.0012345 20270105012106123.0012346 ");
 }
 
@@ -55,7 +55,7 @@ static void TEST(codes_never_change)
 {
     struct id_span span = {2, .number = 5, .step = 1, .granted_ms = MOMENT_MS,
                            .date = {2027, 1, 4}};
-    assert_renders("{date}-{user}-{seq:4}-{code}", usual_rules, span, NULL,
+    assert_renders("{date}-{user}-{seq:4}-{code}", usual_rules, span, nullptr,
                    "20270104-USER123-0005-RVR4 20270104-USER123-0006-6J8J ");
 }
 
@@ -76,11 +76,11 @@ static void TEST(a_number_granted_in_another_tick_has_another_code)
 static void TEST(a_number_widens_and_never_wraps)
 {
     assert_renders("{seq:4}-{user}", counter_rules, (struct id_span){3, .number = 9998, .step = 1},
-                   NULL, "9998-USER123 9999-USER123 10000-USER123 ");
-    assert_renders("A{seq}", counter_rules, (struct id_span){4, .number = 0, .step = 50}, NULL,
+                   nullptr, "9998-USER123 9999-USER123 10000-USER123 ");
+    assert_renders("A{seq}", counter_rules, (struct id_span){4, .number = 0, .step = 50}, nullptr,
                    "A0 A50 A100 A150 ");
     assert_renders("{seq}", counter_rules, (struct id_span){2, .number = INT64_MAX - 1, .step = 1},
-                   NULL, "9223372036854775806 9223372036854775807 ");
+                   nullptr, "9223372036854775806 9223372036854775807 ");
 }
 
 static void TEST(numbers_read_as_printf_writes_them)
@@ -97,7 +97,7 @@ static void TEST(numbers_read_as_printf_writes_them)
         char text[32];
         snprintf(text, sizeof text, "<{seq:%d}>", width);
         struct template *template = compiled(text, counter_rules);
-        struct id_text *ids = rendered(template, span, "", NULL);
+        struct id_text *ids = rendered(template, span, "", nullptr);
         for (uint32_t i = 0; i < span.count; i++) {
             snprintf(text, sizeof text, "<%0*" PRId64 ">", width, span.number + i * span.step);
             assert_string_equal(ids[i].text, text);
@@ -135,13 +135,13 @@ static void TEST(ids_made_from_snowflakes_sort_as_they_do)
 static void TEST(dc_follows_a_run_into_the_next_datacenter)
 {
     struct id_span span = {2, .snowflake = snowflake_at(MOMENT_MS, 31, 4095)};
-    assert_renders("{dc}/{node}/{time}", usual_rules, span, NULL,
+    assert_renders("{dc}/{node}/{time}", usual_rules, span, nullptr,
                    "00/0131071/20270104182106123 01/0131072/20270104182106123 ");
 }
 
 static void assert_even(const struct id_text *ids, size_t count, size_t at, const char *alphabet)
 {
-    size_t seen[256] = {0}, same_as_before = 0, total = 0, fair = count / strlen(alphabet);
+    size_t seen[256] = {}, same_as_before = 0, total = 0, fair = count / strlen(alphabet);
     for (size_t i = 0; i < count; i++) {
         seen[(unsigned char)ids[i].text[at]]++;
         same_as_before += ids[i].text[at] == ids[i].text[at - 1];

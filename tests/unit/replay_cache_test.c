@@ -73,7 +73,7 @@ static void TEST(keeps_nothing_without_a_budget)
 static void TEST(gives_only_a_keys_latest_record_and_stays_in_budget)
 {
     struct replay_cache *cache = replay_cache_create(BUDGET_BYTES);
-    size_t sizes[500] = {0}, hits = 0;
+    size_t sizes[500] = {}, hits = 0;
     for (int step = 0; step < 50000; step++) {
         int64_t number = unit_between(0, 499);
         struct replay replay;

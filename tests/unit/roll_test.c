@@ -10,16 +10,14 @@ enum {
 static struct roll roll;
 static int64_t now_ms;
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     roll_set(&roll, 2, "abc 1,2,", now_ms);
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     roll_clear(&roll);
     return 0;
 }

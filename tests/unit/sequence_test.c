@@ -20,13 +20,13 @@ static void note_order(struct sequence_order *order)
 
 static void start(int64_t step)
 {
-    ordered = NULL;
+    ordered = nullptr;
     boot_ms = 1000;
     sequence = sequence_create(&(struct sequence_options){
         .restart = RESTART_DAILY, .step = step, .min_block = 100, .fetch = note_order});
 }
 
-static void finish(void)
+static void finish()
 {
     sequence_destroy(sequence);
     arena_release(&arena);
@@ -35,7 +35,7 @@ static void finish(void)
 static int64_t deliver(int64_t first)
 {
     struct sequence_order *order = ordered;
-    ordered = NULL;
+    ordered = nullptr;
     int64_t count = order->count;
     sequence_deliver(order, (struct block){first, count, boot_ms});
     return count;
@@ -71,9 +71,9 @@ static void TEST(a_failed_order_fails_only_those_it_leaves_short)
     assert_int_equal(take(monday, 101), 0);
     error_set(&error, STATUS_UNAVAILABLE, "Redis is down");
     sequence_fail(ordered, boot_ms, &error);
-    ordered = NULL;
+    ordered = nullptr;
 
-    struct error cause = {0};
+    struct error cause = {};
     assert_false(sequence_take(sequence, monday, boot_ms, 101, 101, &arena, &taken, &cause));
     assert_string_equal(cause.message, "Redis is down");
     assert_int_equal(take(monday, 100), 100);
@@ -123,7 +123,7 @@ static void TEST(every_delivered_number_goes_out_once_and_in_order)
         uint32_t count = (uint32_t)unit_between(1, unit_between(0, 50) ? 20 : 100000);
         uint32_t least = unit_between(0, 1) ? 1 : count;
         assert_true(sequence_take(sequence, monday, boot_ms, least, count, &arena, &taken, &error));
-        assert_true(taken.count == 0 ? ordered != NULL : taken.count >= least);
+        assert_true(taken.count == 0 ? ordered != nullptr : taken.count >= least);
         int64_t end = next_expected + taken.count * step;
         for (size_t i = 0; i < taken.block_count; i++) {
             assert_int_equal(taken.blocks[i].first, next_expected);

@@ -6,7 +6,7 @@
 
 #include "config/settings.h"
 
-#define WORDS(...) ((char *[]){__VA_ARGS__ __VA_OPT__(, ) NULL})
+#define WORDS(...) ((char *[]){__VA_ARGS__ __VA_OPT__(, ) nullptr})
 #define FLAGS(...) WORDS("firnd", __VA_ARGS__)
 
 static struct settings settings;

@@ -1,7 +1,6 @@
 #include "unit.h"
 
 #include <assert.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,8 +35,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < case_count; i++) {
         if (argc < 2 || strcmp(argv[1], cases[i].name) == 0) {
             const struct CMUnitTest one[] = {
-                {cases[i].name, cases[i].test_func, before_each, after_each, NULL}};
-            failed += cmocka_run_group_tests(one, NULL, NULL);
+                {cases[i].name, cases[i].test_func, before_each, after_each, nullptr}};
+            failed += cmocka_run_group_tests(one, nullptr, nullptr);
             ran++;
         }
     }
@@ -47,14 +46,14 @@ int main(int argc, char **argv)
     return ran > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-uint64_t unit_random(void)
+uint64_t unit_random()
 {
     static bool seeded;
     if (!seeded) {
         const char *seed = getenv("FIRN_TEST_SEED");
         seed = seed ? seed : "1";
         print_message("FIRN_TEST_SEED=%s\n", seed);
-        srand48(strtol(seed, NULL, 10));
+        srand48(strtol(seed, nullptr, 10));
         seeded = true;
     }
     uint64_t high = (uint32_t)mrand48();

@@ -14,15 +14,17 @@
 /* Opens a test case, and adds it to the program: `static void TEST(widens_past_its_width) {`. */
 #define TEST(name)                                                                                 \
     name(void **state);                                                                            \
-    __attribute__((constructor)) static void add_##name(void)                                      \
+    [[gnu::constructor]]                                                                           \
+    static void add_##name()                                                                       \
     {                                                                                              \
         unit_add((struct CMUnitTest)cmocka_unit_test(name));                                       \
     }                                                                                              \
-    static void name(void **state __attribute__((unused)))
+    static void name(void **)
 
 /* Gives every case of the program a set-up and a tear-down. */
 #define UNIT_AROUND_EACH(set_up, tear_down)                                                        \
-    __attribute__((constructor)) static void add_fixture(void)                                     \
+    [[gnu::constructor]]                                                                           \
+    static void add_fixture()                                                                      \
     {                                                                                              \
         unit_around_each(set_up, tear_down);                                                       \
     }
@@ -31,7 +33,7 @@ void unit_add(struct CMUnitTest test);
 void unit_around_each(CMFixtureFunction set_up, CMFixtureFunction tear_down);
 
 /* Randomness for property tests. The seed is FIRN_TEST_SEED, or 1, and is printed on first use. */
-uint64_t unit_random(void);
+uint64_t unit_random();
 int64_t unit_between(int64_t lowest, int64_t highest);
 void unit_fill(void *bytes, size_t size);
 

@@ -13,8 +13,8 @@ static struct error error;
 
 static bool unpacks(const ProtobufCMessageDescriptor *type, struct text bytes)
 {
-    struct arena arena = {0};
-    bool ok = unpack_message(type, bytes, &arena, &error) != NULL;
+    struct arena arena = {};
+    bool ok = unpack_message(type, bytes, &arena, &error) != nullptr;
     arena_release(&arena);
     return ok;
 }

@@ -2,9 +2,10 @@
 //
 //     cmake -S client/examples/cpp -B build/cpp && cmake --build build/cpp
 //     build/cpp/example_ids_cpp [SERVERS]
+#include <format>
 #include <future>
-#include <iostream>
 #include <memory>
+#include <print>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -18,9 +19,8 @@ class Ids
     {
         firn_options options = FIRN_OPTIONS_INIT;
         options.timeout_ms = 10000;
-        firn_client *opened = nullptr;
-        check(firn_open(&opened, servers, &options));
-        client.reset(opened);
+        const firn_status status = firn_open(std::out_ptr(client), servers, &options);
+        check(status);
     }
 
     int64_t next() const
@@ -55,14 +55,14 @@ int main(int argc, char **argv)
         std::vector<std::future<std::string>> orders;
         for (const char *user : {"ada", "bo", "cy", "di"}) {
             orders.push_back(std::async(std::launch::async, [&ids, user] {
-                return std::to_string(ids.next()) + " " + ids.next("business", user);
+                return std::format("{} {}", ids.next(), ids.next("business", user));
             }));
         }
         for (auto &order : orders) {
-            std::cout << order.get() << '\n';
+            std::println("{}", order.get());
         }
     } catch (const std::exception &error) {
-        std::cerr << error.what() << '\n';
+        std::println(stderr, "{}", error.what());
         return 1;
     }
 }

@@ -1,7 +1,6 @@
-// Gets IDs over HTTP, with Node 18 or later:
+// Gets IDs over HTTP, with Node.js 26:
 //
 //     node client/examples/node/next_ids.js [http://HOST:PORT]
-"use strict";
 
 const server = process.argv[2] ?? "http://127.0.0.1:7471";
 const token = process.env.FIRN_TOKEN;
@@ -20,13 +19,11 @@ async function nextIds(kind, count, user) {
   return answer.ids;
 }
 
-async function main() {
+try {
   for (const kind of ["snowflake", "business"]) {
     console.log((await nextIds(kind, 3, "USER123")).join("\n"));
   }
-}
-
-main().catch((error) => {
+} catch (error) {
   console.error((error.cause ?? error).message); // fetch says only "fetch failed"
   process.exitCode = 1;
-});
+}

@@ -10,7 +10,7 @@ static FILE *open_locked(const char *path, int lock)
     FILE *file = fopen(path, "a+e");
     if (file && flock(fileno(file), lock) != 0) {
         fclose(file);
-        return NULL;
+        return nullptr;
     }
     return file;
 }

@@ -2,8 +2,6 @@
  * effect. The request ID is its unique key. Any number of processes may share it. */
 #pragma once
 
-#include <stdbool.h>
-
 struct row {
     char request_id[256];
     char fingerprint[256];

@@ -199,9 +199,9 @@ static void answer(firn_client *firn, const char *database, char *line)
     struct row *row = &request.row;
     const char *spaces = " \t\r\n";
     const char *id = strtok(line, spaces);
-    request.verb = strtok(NULL, spaces);
-    request.subject = strtok(NULL, spaces);
-    if (!request.subject || strtok(NULL, spaces)) {
+    request.verb = strtok(nullptr, spaces);
+    request.subject = strtok(nullptr, spaces);
+    if (!request.subject || strtok(nullptr, spaces)) {
         RESPOND(&request, "refused: send REQUEST_ID VERB SUBJECT");
     } else if (strlen(id) >= sizeof row->request_id ||
                strlen(request.verb) + 1 + strlen(request.subject) >= sizeof row->fingerprint) {
@@ -222,11 +222,11 @@ int main(int argc, char **argv)
         return 2;
     }
     firn_client *firn;
-    if (firn_open(&firn, NULL, NULL) != FIRN_OK) {
+    if (firn_open(&firn, nullptr, nullptr) != FIRN_OK) {
         fprintf(stderr, "%s\n", firn_last_error());
         return 1;
     }
-    char *line = NULL;
+    char *line = nullptr;
     for (size_t size = 0; getline(&line, &size, stdin) > 0;) {
         answer(firn, argv[1], line);
     }

@@ -54,7 +54,7 @@ static struct counter_query *query_about(struct call *call, const char *given)
     const char *name = kinds_read_name(text_of(given), &call->arena, &call->error);
     if (!name) {
         call_fail(call, &call->error);
-        return NULL;
+        return nullptr;
     }
     return counter_query_for(call, name, on_counter);
 }
@@ -123,7 +123,7 @@ static void on_list(struct store_query *query, const struct error *error)
 
 void handle_counters_list(struct call *call)
 {
-    struct counter_query *query = counter_query_for(call, NULL, on_list);
+    struct counter_query *query = counter_query_for(call, nullptr, on_list);
     if (query) {
         store_get(counters_store(api_features(call->api)->counters), &query->query);
     }

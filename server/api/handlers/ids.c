@@ -117,7 +117,7 @@ static bool respond_ids(struct call *call, const struct draw *draw, void *messag
     response->n_ids = draw->taken;
     response->lag_ms = lag_ms(draw);
     response->reserve = draw->reserve;
-    return response->ids != NULL;
+    return response->ids != nullptr;
 }
 
 void handle_ids_next_ids(struct call *call)

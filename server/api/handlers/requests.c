@@ -83,8 +83,7 @@ static void *complete_response(struct call *call, const struct guard_answer *ans
     return response;
 }
 
-static void *abort_response(struct call *call,
-                            const struct guard_answer *answer __attribute__((unused)))
+static void *abort_response(struct call *call, const struct guard_answer *)
 {
     return call_message(call, &firn__v1__abort_response__descriptor);
 }
@@ -126,13 +125,13 @@ static const struct {
 #undef CASES
 };
 
-/* NULL unless the scope is valid and the caller may use it. */
+/* nullptr unless the scope is valid and the caller may use it. */
 static const char *admit_scope(struct call *call, const char *given, struct error *error)
 {
     const char *scope = guard_read_scope(&call->arena, given, error);
     if (scope && !auth_allows_scope(&call->caller, scope)) {
         error_set(error, STATUS_PERMISSION_DENIED, "this token may not use scope \"%s\"", scope);
-        return NULL;
+        return nullptr;
     }
     return scope;
 }

@@ -1,7 +1,6 @@
 /* The memory that one connection's streams hold, by the rules of transport/backlog.h. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "transport/backlog.h"

@@ -112,11 +112,11 @@ static void schedule(struct connection *connection)
 {
     /* A timer, unlike channel_wake, lets the loop look at the other sockets first. */
     if (!TAILQ_EMPTY(&connection->session.queue) && may_run(connection)) {
-        evtimer_add(connection->channel.turn, &(struct timeval){0});
+        evtimer_add(connection->channel.turn, &(struct timeval){});
     }
     bool watched = !TAILQ_EMPTY(&connection->session.streams) || !connection->session.greeted ||
                    has_unread(connection) || has_ended(connection);
-    if (watched && !evtimer_pending(connection->tick, NULL)) {
+    if (watched && !evtimer_pending(connection->tick, nullptr)) {
         struct timeval delay = clock_timeval(TICK_MS);
         evtimer_add(connection->tick, &delay);
     }
@@ -140,15 +140,13 @@ static void take_turn(struct connection *connection)
     }
 }
 
-static void on_turn(evutil_socket_t fd, short events, void *connection)
+static void on_turn(evutil_socket_t, short, void *connection)
 {
-    (void)fd, (void)events;
     take_turn(connection);
 }
 
-static void on_tick(evutil_socket_t fd, short events, void *context)
+static void on_tick(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct connection *connection = context;
     bool greeted = connection->session.greeted;
     bool waiting = !greeted || has_unread(connection) || has_ended(connection);
@@ -174,7 +172,7 @@ static void on_readable(struct bufferevent *socket, void *context)
     struct evbuffer *input = bufferevent_get_input(socket);
     struct evbuffer_iovec chunk;
     while (evbuffer_get_length(input) > 0) {
-        evbuffer_peek(input, -1, NULL, &chunk, 1);
+        evbuffer_peek(input, -1, nullptr, &chunk, 1);
         if (nghttp2_session_mem_recv(connection->channel.http2, chunk.iov_base, chunk.iov_len) <
             0) {
             cut(connection, "malformed");
@@ -186,18 +184,16 @@ static void on_readable(struct bufferevent *socket, void *context)
 }
 
 /* All that was left to the bufferevent has gone. */
-static void on_written(struct bufferevent *socket, void *context)
+static void on_written(struct bufferevent *, void *context)
 {
-    (void)socket;
     struct connection *connection = context;
     if (!connection->reading) {
-        evtimer_add(connection->channel.turn, &(struct timeval){0});
+        evtimer_add(connection->channel.turn, &(struct timeval){});
     }
 }
 
-static void on_event(struct bufferevent *socket, short events, void *connection)
+static void on_event(struct bufferevent *, short events, void *connection)
 {
-    (void)socket;
     if (events & (BEV_EVENT_EOF | BEV_EVENT_ERROR)) {
         close_connection(connection);
     }

@@ -78,7 +78,7 @@ void framing_write_prefix(uint8_t *out, size_t message_size)
 void framing_split_path(struct text path, struct text *service, struct text *method)
 {
     const char *slash =
-        path.size > 0 && path.data[0] == '/' ? memchr(path.data + 1, '/', path.size - 1) : NULL;
+        path.size > 0 && path.data[0] == '/' ? memchr(path.data + 1, '/', path.size - 1) : nullptr;
     if (!slash) {
         *service = text_of("");
         *method = path;

@@ -28,7 +28,7 @@ static bool is_served(const char *name)
 
 static void receive(struct stream *stream, struct text message)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct error error;
     const Grpc__Health__V1__HealthCheckRequest *request = unpack_message(
         &grpc__health__v1__health_check_request__descriptor, message, &arena, &error);

@@ -3,7 +3,6 @@
  */
 #include <string.h>
 
-#include <embedded/api.descriptors.h>
 #include <grpc/reflection/index.pb-c.h>
 #include <grpc/reflection/v1/reflection.pb-c.h>
 
@@ -45,9 +44,11 @@ static void *new_message(struct lookup *lookup, const ProtobufCMessageDescriptor
 
 static void read_index(struct lookup *lookup)
 {
-    static const char descriptors[] = API_DESCRIPTORS;
+    static const uint8_t descriptors[] = {
+#embed "api.descriptors"
+    };
     Firn__Index__FileSet *set =
-        unpack(lookup, &firn__index__file_set__descriptor, descriptors, sizeof descriptors - 1);
+        unpack(lookup, &firn__index__file_set__descriptor, descriptors, sizeof descriptors);
     lookup->encoded = set;
     lookup->files = arena_alloc(&lookup->arena, set->n_files * sizeof *lookup->files);
     for (size_t i = 0; i < set->n_files; i++) {
@@ -56,14 +57,14 @@ static void read_index(struct lookup *lookup)
     }
 }
 
-/* What follows `name` and a dot in `symbol`: "" if they are equal, NULL if it is not within. */
+/* What follows `name` and a dot in `symbol`: "" if they are equal, nullptr if it is not within. */
 static const char *within(const char *symbol, const char *name)
 {
     size_t size = strlen(name);
     if (strncmp(symbol, name, size) != 0) {
-        return NULL;
+        return nullptr;
     }
-    return symbol[size] == '.' ? symbol + size + 1 : symbol[size] == '\0' ? "" : NULL;
+    return symbol[size] == '.' ? symbol + size + 1 : symbol[size] == '\0' ? "" : nullptr;
 }
 
 static bool within_any(const char *symbol, Firn__Index__Definition **definitions, size_t count)
@@ -97,7 +98,7 @@ static ProtobufCBinaryData *find_file(struct lookup *lookup, const char *key,
             return &lookup->encoded->files[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void give_not_found(struct lookup *lookup)
@@ -198,9 +199,8 @@ static void receive(struct stream *stream, struct text message)
     arena_release(&lookup.arena);
 }
 
-static void check_token(struct stream *stream, struct text service, struct text method)
+static void check_token(struct stream *stream, struct text, struct text)
 {
-    (void)service, (void)method;
     struct caller caller;
     struct error error;
     if (!auth_identify(api_features(stream->channel->api)->auth,

@@ -36,9 +36,8 @@ static size_t write_status(struct stream *stream, nghttp2_nv *fields)
 }
 
 static ssize_t read_output(nghttp2_session *session, int32_t id, uint8_t *buffer, size_t size,
-                           uint32_t *flags, nghttp2_data_source *source, void *context)
+                           uint32_t *flags, nghttp2_data_source *source, void *)
 {
-    (void)context;
     struct stream *stream = source->ptr;
     size_t left = stream->output_size - stream->output_sent;
     if (left == 0 && !stream->finished) {
@@ -74,7 +73,7 @@ static void respond(struct stream *stream, const char *http_status)
                             header("content-type", "application/grpc")};
     if (stream->finished) {
         nghttp2_submit_response(session, stream->id, fields, 2 + write_status(stream, fields + 2),
-                                NULL);
+                                nullptr);
     } else {
         nghttp2_data_provider body = {.source.ptr = stream, .read_callback = read_output};
         nghttp2_submit_response(session, stream->id, fields, 2, &body);

@@ -14,7 +14,7 @@ static void on_accept(int fd, void *connections)
 static bool start(struct api *api, void **server, struct error *error)
 {
     const struct features *features = api_features(api);
-    *server = NULL;
+    *server = nullptr;
     if (!features->settings->grpc) {
         return true;
     }

@@ -42,10 +42,8 @@ static int on_begin_headers(nghttp2_session *http2, const nghttp2_frame *frame, 
 }
 
 static int on_header(nghttp2_session *http2, const nghttp2_frame *frame, const uint8_t *name,
-                     size_t name_size, const uint8_t *value, size_t value_size, uint8_t flags,
-                     void *context)
+                     size_t name_size, const uint8_t *value, size_t value_size, uint8_t, void *)
 {
-    (void)flags, (void)context;
     struct stream *stream = stream_of(http2, frame->hd.stream_id);
     if (stream && opens_request(frame)) {
         stream_on_header(stream, (struct text){(const char *)name, name_size},
@@ -54,10 +52,9 @@ static int on_header(nghttp2_session *http2, const nghttp2_frame *frame, const u
     return 0;
 }
 
-static int on_data(nghttp2_session *http2, uint8_t flags, int32_t id, const uint8_t *data,
-                   size_t size, void *context)
+static int on_data(nghttp2_session *http2, uint8_t, int32_t id, const uint8_t *data, size_t size,
+                   void *)
 {
-    (void)flags, (void)context;
     struct stream *stream = stream_of(http2, id);
     if (stream) {
         stream_on_data(stream, (struct text){(const char *)data, size});
@@ -74,7 +71,7 @@ static int on_frame(nghttp2_session *http2, const nghttp2_frame *frame, void *co
         session->draining = false;
         return nghttp2_submit_goaway(http2, NGHTTP2_FLAG_NONE,
                                      nghttp2_session_get_last_proc_stream_id(http2),
-                                     NGHTTP2_NO_ERROR, NULL, 0);
+                                     NGHTTP2_NO_ERROR, nullptr, 0);
     }
     struct stream *stream = stream_of(http2, frame->hd.stream_id);
     if (stream && opens_request(frame)) {
@@ -92,7 +89,7 @@ static int on_frame_sent(nghttp2_session *http2, const nghttp2_frame *frame, voi
     const struct session *session = context;
     /* Not submitted with the GOAWAY, which it would overtake. */
     if (frame->hd.type == NGHTTP2_GOAWAY && session->draining) {
-        return nghttp2_submit_ping(http2, NGHTTP2_FLAG_NONE, NULL);
+        return nghttp2_submit_ping(http2, NGHTTP2_FLAG_NONE, nullptr);
     }
     /* A request that was answered early is told to stop, and so does not keep its stream. */
     int32_t id = frame->hd.stream_id;
@@ -111,9 +108,8 @@ static void remove_stream(struct session *session, struct stream *stream)
     stream_destroy(stream);
 }
 
-static int on_stream_closed(nghttp2_session *http2, int32_t id, uint32_t code, void *context)
+static int on_stream_closed(nghttp2_session *http2, int32_t id, uint32_t, void *context)
 {
-    (void)code;
     struct stream *stream = stream_of(http2, id);
     if (stream) {
         remove_stream(context, stream);
@@ -127,7 +123,7 @@ void session_init(struct session *session, struct channel *channel)
     TAILQ_INIT(&session->streams);
     TAILQ_INIT(&session->queue);
 
-    nghttp2_session_callbacks *callbacks = NULL;
+    nghttp2_session_callbacks *callbacks = nullptr;
     nghttp2_session_callbacks_new(&callbacks);
     memory_required(callbacks);
     nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_begin_headers);

@@ -1,7 +1,6 @@
 /* A connection's HTTP/2 state: turns nghttp2's frames into streams. No sockets; I/O loop only. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/queue.h>
 

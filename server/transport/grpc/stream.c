@@ -14,10 +14,7 @@ enum {
     HEADER_OVERHEAD_BYTES = 32, /* as HTTP/2 counts a header list's size */
 };
 
-#define LITERAL(string)                                                                            \
-    {                                                                                              \
-        string, sizeof(string) - 1                                                                 \
-    }
+#define LITERAL(string) {string, sizeof(string) - 1}
 
 static const struct {
     struct text name;
@@ -57,10 +54,10 @@ static bool starts_with(struct text text, const char *prefix)
 struct stream *stream_create(struct channel *channel, int32_t id)
 {
     if (!account_has_room(&channel->account, OVERHEAD_BYTES)) {
-        return NULL;
+        return nullptr;
     }
     account_hold(&channel->account, OVERHEAD_BYTES);
-    struct stream *stream = memory_resize(NULL, sizeof *stream + ARENA_BYTES);
+    struct stream *stream = memory_resize(nullptr, sizeof *stream + ARENA_BYTES);
     *stream = (struct stream){
         .channel = channel,
         .id = id,

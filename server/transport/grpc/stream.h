@@ -5,8 +5,6 @@
  * stream_send and stream_finish. The client can close a stream at any moment. */
 #pragma once
 
-#include <stdalign.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/queue.h>
@@ -87,7 +85,7 @@ struct stream {
 
 /* For the session (stream.c). */
 
-/* NULL if the connection holds too much already. */
+/* nullptr if the connection holds too much already. */
 struct stream *stream_create(struct channel *channel, int32_t id);
 void stream_on_header(struct stream *stream, struct text name, struct text value);
 void stream_on_headers_end(struct stream *stream);

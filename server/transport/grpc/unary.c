@@ -19,7 +19,7 @@ static struct text without_package(struct text service)
 static void answer(struct stream *stream)
 {
     struct call *call = stream->unary.call;
-    stream->unary.call = NULL;
+    stream->unary.call = nullptr;
     if (call->response) {
         stream_send(stream, call->response);
         stream_finish(stream);
@@ -89,9 +89,9 @@ static void run(struct stream *stream)
 static void abandon(struct stream *stream, const struct error *why)
 {
     struct call *call = stream->unary.call;
-    stream->unary.call = NULL;
+    stream->unary.call = nullptr;
     if (call && stream->unary.dispatched) {
-        call->owner = NULL;
+        call->owner = nullptr;
     } else if (call) {
         call->error = *why;
         call_destroy(call);

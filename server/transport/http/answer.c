@@ -90,7 +90,7 @@ static const struct outcome *outcome_of(const ProtobufCMessage *message)
             return &outcomes[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void append(void *body, struct text piece)
@@ -157,7 +157,7 @@ void answer_error(struct answer *answer, const struct error *error)
     *answer = (struct answer){
         .code = code,
         .content_type = "application/json",
-        .headers = code == 401 ? "WWW-Authenticate: Bearer realm=\"firn\"\r\n" : NULL,
+        .headers = code == 401 ? "WWW-Authenticate: Bearer realm=\"firn\"\r\n" : nullptr,
         .retry_after_seconds = code == 429 || code == 503,
         .body = body,
     };
@@ -184,11 +184,11 @@ static const char *status_line(int code)
     return status_lines[i].line;
 }
 
-static const char *current_date(void)
+static const char *current_date()
 {
     static time_t second;
     static char date[64];
-    time_t now = time(NULL);
+    time_t now = time(nullptr);
     if (now != second) {
         struct tm parts;
         strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));

@@ -2,7 +2,6 @@
  * sends. On the I/O loop. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include <protobuf-c/protobuf-c.h>
@@ -15,7 +14,7 @@ struct evbuffer;
 struct answer {
     int code;
     const char *content_type;
-    const char *headers;         /* further whole lines, or NULL */
+    const char *headers;         /* further whole lines, or nullptr */
     int64_t retry_after_seconds; /* 0 for none */
     struct evbuffer *body;       /* the creator's */
 };
@@ -32,6 +31,6 @@ void answer_error(struct answer *answer, const struct error *error);
 /* 405, in that shape. `allow` is a whole line, such as "Allow: POST\r\n". */
 void answer_wrong_method(struct answer *answer, const char *allow);
 
-/* Appends the status line and the headers to `out`. `connection` is that header's value, or NULL.
- * evhttp would spend a tenth of the daemon's time on them, in printf and malloc. */
+/* Appends the status line and the headers to `out`. `connection` is that header's value, or
+ * nullptr. evhttp would spend a tenth of the daemon's time on them, in printf and malloc. */
 void answer_write_head(const struct answer *answer, const char *connection, struct evbuffer *out);

@@ -1,8 +1,6 @@
 /* Reads base64 as tools write it: either alphabet, padded or not, on one line or several. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/arena.h"
 #include "wire/text.h"
 

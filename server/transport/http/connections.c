@@ -35,7 +35,7 @@ struct connection {
     struct connections *all;
     STAILQ_ENTRY(connection) arrival;
     struct bufferevent *stream;
-    struct pump *pump; /* NULL with TLS */
+    struct pump *pump; /* nullptr with TLS */
     int fd;
     enum phase phase;
     int seconds; /* in this phase */
@@ -148,16 +148,15 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     }
 }
 
-static void age(const void *node, VISIT visit, int depth)
+static void age(const void *node, VISIT visit, int)
 {
-    (void)depth;
     if (visit != postorder && visit != leaf) {
         return;
     }
     struct connection *connection = *(struct connection *const *)node;
     int seconds = ++connection->seconds;
     if (connection->phase == PHASE_IDLE && seconds > HTTP_IDLE_SECONDS) {
-        cut(connection, NULL);
+        cut(connection, nullptr);
     } else if (connection->phase == PHASE_RECEIVING && seconds > HTTP_RECEIVE_SECONDS) {
         cut(connection, "slow");
     } else if (connection->phase == PHASE_SENDING && seconds > HTTP_SEND_SECONDS) {
@@ -165,16 +164,14 @@ static void age(const void *node, VISIT visit, int depth)
     }
 }
 
-static void on_tick(evutil_socket_t fd, short events, void *context)
+static void on_tick(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     const struct connections *all = context;
     twalk(all->by_stream, age);
 }
 
-static void on_close(struct evhttp_connection *link, void *context)
+static void on_close(struct evhttp_connection *, void *context)
 {
-    (void)link;
     struct connection *connection = context;
     evbuffer_remove_cb(bufferevent_get_input(connection->stream), on_input, connection);
     evbuffer_remove_cb(bufferevent_get_output(connection->stream), on_output, connection);
@@ -190,8 +187,8 @@ static void on_close(struct evhttp_connection *link, void *context)
 static bool adopt(struct connections *all, struct connection *connection)
 {
     /* evhttp 2.1 tells of a new connection in no other way than as its bufferevent's argument. */
-    void *link = NULL;
-    bufferevent_getcb(connection->stream, NULL, NULL, NULL, &link);
+    void *link = nullptr;
+    bufferevent_getcb(connection->stream, nullptr, nullptr, nullptr, &link);
     if (!link) {
         return false;
     }
@@ -213,9 +210,8 @@ static bool adopt(struct connections *all, struct connection *connection)
 }
 
 /* Runs in the turn of the loop that accepted them, so before any has been read from. */
-static void adopt_newcomers(evutil_socket_t fd, short events, void *context)
+static void adopt_newcomers(evutil_socket_t, short, void *context)
 {
-    (void)fd, (void)events;
     struct connections *all = context;
     while (!STAILQ_EMPTY(&all->newcomers)) {
         struct connection *connection = STAILQ_FIRST(&all->newcomers);
@@ -229,9 +225,8 @@ static void adopt_newcomers(evutil_socket_t fd, short events, void *context)
 }
 
 /* evhttp gives the stream its socket and its callbacks only after this returns. */
-static struct bufferevent *on_accept(struct event_base *base, void *context)
+static struct bufferevent *on_accept(struct event_base *, void *context)
 {
-    (void)base;
     struct connections *all = context;
     struct connection *connection = memory_zeroed(sizeof *connection);
     *connection = (struct connection){
@@ -273,12 +268,12 @@ void connections_destroy(struct connections *connections)
     free(connections);
 }
 
-/* NULL if the client has gone. */
+/* nullptr if the client has gone. */
 static struct connection *connection_of(struct connections *all, struct evhttp_request *request)
 {
     struct evhttp_connection *link = evhttp_request_get_connection(request);
     if (!link) {
-        return NULL;
+        return nullptr;
     }
     struct connection wanted = {.stream = evhttp_connection_get_bufferevent(link)};
     return *(struct connection **)tfind(&wanted, &all->by_stream, compare_streams);
@@ -299,9 +294,8 @@ void connections_admit(struct connection *connection)
 }
 
 /* This never runs after a reset, so nothing is freed here. */
-static void on_sent(struct evhttp_request *request, void *context)
+static void on_sent(struct evhttp_request *, void *context)
 {
-    (void)request;
     struct connection *connection = context;
     size_t unread_bytes = evbuffer_get_length(bufferevent_get_input(connection->stream));
     connection->admitted = false;
@@ -309,7 +303,7 @@ static void on_sent(struct evhttp_request *request, void *context)
     enter(connection, unread_bytes > 0 ? PHASE_RECEIVING : PHASE_IDLE);
 }
 
-/* The value of the Connection header, or NULL if it needs none. evhttp acts on its own copy. */
+/* The value of the Connection header, or nullptr if it needs none. evhttp acts on its own copy. */
 static const char *settle_keep_alive(struct evhttp_request *request, bool must_close)
 {
     const char *wish = evhttp_find_header(request->input_headers, "Connection");
@@ -320,7 +314,7 @@ static const char *settle_keep_alive(struct evhttp_request *request, bool must_c
         evhttp_add_header(request->output_headers, "Connection", "close");
         return "close";
     }
-    return is_old ? "keep-alive" : NULL;
+    return is_old ? "keep-alive" : nullptr;
 }
 
 static void refuse_if_no_room(struct connections *all, struct answer *answer)

@@ -5,8 +5,6 @@
  * slow or holds too much. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "transport/http/answer.h"
 #include "transport/listener.h"
 #include "wire/limits.h"

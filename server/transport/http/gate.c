@@ -5,7 +5,7 @@
 
 bool gate_check_token(const struct gate *gate, const struct headers *headers, struct error *error)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct caller caller;
     bool valid = auth_identify(gate->auth, headers_token(headers, &arena), &arena, &caller, error);
     arena_release(&arena);

@@ -1,8 +1,6 @@
 /* Who may have which path: the checks of origin and token that come before a call's own. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "api/auth.h"
 #include "base/error.h"
 #include "config/settings.h"
@@ -19,7 +17,7 @@ struct gate {
 /* Whether the settings let anyone call `route`. */
 bool gate_is_open(const struct gate *gate, const struct route *route);
 
-/* `route` is NULL for an unknown path. The token is left to the call, or to gate_check_token. */
+/* `route` is nullptr for an unknown path. The token is left to the call, or to gate_check_token. */
 bool gate_check_route(const struct gate *gate, const struct headers *headers,
                       const struct route *route, struct error *error);
 bool gate_check_page(const struct gate *gate, const struct headers *headers,

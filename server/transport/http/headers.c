@@ -13,9 +13,7 @@
 #include "transport/http/base64.h"
 
 #define HEADER(name, member, single)                                                               \
-    {                                                                                              \
-        name, sizeof(name) - 1, offsetof(struct headers, member), single                           \
-    }
+    {name, sizeof(name) - 1, offsetof(struct headers, member), single}
 
 static const struct {
     const char *name;
@@ -60,8 +58,8 @@ static bool read_header(struct headers *headers, const struct evkeyval *header, 
 bool headers_read(struct headers *headers, const struct evkeyvalq *list, bool body_is_read,
                   struct error *error)
 {
-    *headers = (struct headers){0};
-    const struct evkeyval *header = NULL;
+    *headers = (struct headers){};
+    const struct evkeyval *header = nullptr;
     TAILQ_FOREACH (header, list, next) {
         if (!read_header(headers, header, error)) {
             return false;
@@ -90,9 +88,9 @@ struct text headers_token(const struct headers *headers, struct arena *arena)
     struct text pair;
     const char *colon = base64_read(text_trim(text_of(value + strlen(basic))), arena, &pair)
                             ? memchr(pair.data, ':', pair.size)
-                            : NULL;
+                            : nullptr;
     return colon ? (struct text){colon + 1, pair.size - (size_t)(colon + 1 - pair.data)}
-                 : text_of(NULL);
+                 : text_of(nullptr);
 }
 
 /* The weight that `accept` gives a media type by name; 0 if it does not name it. */
@@ -103,7 +101,7 @@ static double weight(const char *accept, const char *type)
         return 0;
     }
     const char *q = strcasestr(entry, "q=");
-    return q && q < strchrnul(entry, ',') ? strtod(q + 2, NULL) : 1;
+    return q && q < strchrnul(entry, ',') ? strtod(q + 2, nullptr) : 1;
 }
 
 bool headers_prefer_text(const struct headers *headers)

@@ -1,8 +1,6 @@
 /* The request headers that the daemon reads, and what they mean. Pure. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/arena.h"
 #include "base/error.h"
 #include "transport/labels.h"
@@ -10,7 +8,7 @@
 
 struct evkeyvalq;
 
-/* Each is NULL if absent, and otherwise belongs to the request. */
+/* Each is nullptr if absent, and otherwise belongs to the request. */
 struct headers {
     const char *host, *origin, *referer, *fetch_site;
     const char *authorization, *accept;

@@ -68,7 +68,7 @@ static const ProtobufCFieldDescriptor *find_field(const struct draft *draft, str
     }
     error_set(draft->error, STATUS_INVALID_ARGUMENT, "unknown field \"%.*s\"; known fields: %s",
               (int)(name.size < 64 ? name.size : 64), name.data, known);
-    return NULL;
+    return nullptr;
 }
 
 static bool mark_given(struct draft *draft, const ProtobufCFieldDescriptor *field)
@@ -146,8 +146,8 @@ static bool read_object(struct draft *draft, json_t *object)
     if (!json_is_object(object)) {
         return error_set(draft->error, STATUS_INVALID_ARGUMENT, "expected a JSON object");
     }
-    const char *name = NULL;
-    json_t *json = NULL;
+    const char *name = nullptr;
+    json_t *json = nullptr;
     json_object_foreach (object, name, json) {
         if (!read_member(draft, name, json)) {
             return false;
@@ -288,9 +288,9 @@ void *mapping_read(const ProtobufCMessageDescriptor *type, const struct mapping_
     draft.ignored_field = input->ignored_field;
     if (input->path_value.size > 0 &&
         !read_parameter(&draft, input->path_field, input->path_value, '+')) {
-        return NULL;
+        return nullptr;
     }
     bool valid = read_query(&draft, input->query) && read_body(&draft, input->body) &&
                  (input->path_field.size == 0 || check_filled(&draft, input->path_field));
-    return valid ? draft.message : NULL;
+    return valid ? draft.message : nullptr;
 }

@@ -19,9 +19,9 @@ struct mapping_input {
     struct text path_field, path_value; /* a string field, which must not be left blank */
     struct text query;
     struct text body;
-    const char *ignored_field; /* not in the message, but no error; or NULL */
+    const char *ignored_field; /* not in the message, but no error; or nullptr */
 };
 
-/* The message is in `arena`, and its strings are UTF-8. On failure the result is NULL. */
+/* The message is in `arena`, and its strings are UTF-8. On failure the result is nullptr. */
 void *mapping_read(const ProtobufCMessageDescriptor *type, const struct mapping_input *input,
                    struct arena *arena, struct error *error);

@@ -8,14 +8,12 @@
  * the Host header gives those away. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "transport/http/headers.h"
 
 /* Fails if a page on another origin made this request. */
 bool origin_check(const struct headers *headers, struct error *error);
 
-/* Fails unless `host`, which may be NULL, is a loopback address, localhost, or the name in the
+/* Fails unless `host`, which may be nullptr, is a loopback address, localhost, or the name in the
  * listener's own HOST:PORT. */
 bool origin_check_host(const char *host, const char *own_address, struct error *error);

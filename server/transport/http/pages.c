@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include <embedded/transport/http/status.html.h>
 #include <event2/buffer.h>
 #include <event2/http.h>
 
@@ -15,9 +14,8 @@ static void fill_with(struct answer *answer, const char *content_type, const cha
     evbuffer_add(answer->body, text, strlen(text));
 }
 
-static void fill_health(struct answer *answer, struct api *api)
+static void fill_health(struct answer *answer, struct api *)
 {
-    (void)api;
     fill_with(answer, "text/plain", "ok\n");
 }
 
@@ -39,10 +37,12 @@ static void fill_metrics(struct answer *answer, struct api *api)
     api_write_metrics(api, answer->body);
 }
 
-static void fill_status(struct answer *answer, struct api *api)
+static void fill_status(struct answer *answer, struct api *)
 {
-    (void)api;
-    fill_with(answer, "text/html; charset=utf-8", TRANSPORT_HTTP_STATUS_HTML);
+    static const unsigned char page[] = {
+#embed "status.html" suffix(, 0)
+    };
+    fill_with(answer, "text/html; charset=utf-8", (const char *)page);
     answer->headers = "Content-Security-Policy: default-src 'none'; connect-src 'self'; "
                       "img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
                       "base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n";
@@ -62,5 +62,5 @@ const struct page *pages_find(const char *path)
             return &pages[i];
         }
     }
-    return NULL;
+    return nullptr;
 }

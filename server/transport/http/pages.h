@@ -16,5 +16,5 @@ struct page {
     void (*fill)(struct answer *answer, struct api *api);
 };
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const struct page *pages_find(const char *path);

@@ -1,7 +1,6 @@
 #include "transport/http/pump.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -25,9 +24,8 @@ struct pump {
     bool has_backlog; /* the input may hold whole requests that evhttp has not looked at */
 };
 
-static void on_readable(evutil_socket_t fd, short events, void *context)
+static void on_readable(evutil_socket_t fd, short, void *context)
 {
-    (void)events;
     struct pump *pump = context;
     if (!(bufferevent_get_enabled(pump->stream) & EV_READ)) {
         event_del(pump->readable);
@@ -70,28 +68,26 @@ void pump_flush(struct pump *pump)
         return;
     }
     if (evbuffer_get_length(output) > 0) {
-        event_add(pump->writable, NULL);
+        event_add(pump->writable, nullptr);
         return;
     }
     event_del(pump->writable);
     if (pump->paused) {
-        event_add(pump->readable, NULL);
+        event_add(pump->readable, nullptr);
         pump->paused = false;
     }
     pump->has_backlog = evbuffer_get_length(bufferevent_get_input(pump->stream)) > 0;
     bufferevent_trigger(pump->stream, EV_WRITE, 0);
 }
 
-static void on_writable(evutil_socket_t fd, short events, void *pump)
+static void on_writable(evutil_socket_t, short, void *pump)
 {
-    (void)fd, (void)events;
     pump_flush(pump);
 }
 
 /* evhttp also writes of its own accord: its refusals, and "100 Continue". */
-static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *context)
+static void on_output(struct evbuffer *, const struct evbuffer_cb_info *change, void *context)
 {
-    (void)output;
     const struct pump *pump = context;
     if (change->orig_size == 0 && change->n_added > 0) {
         event_active(pump->writable, EV_WRITE, 0);
@@ -109,7 +105,7 @@ struct pump *pump_start(struct bufferevent *stream)
         .readable = memory_required(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, pump)),
         .writable = memory_required(event_new(base, fd, EV_WRITE | EV_PERSIST, on_writable, pump)),
     };
-    event_add(pump->readable, NULL);
+    event_add(pump->readable, nullptr);
     bufferevent_setfd(stream, -1);
     evbuffer_add_cb(bufferevent_get_output(stream), on_output, pump);
     return pump;

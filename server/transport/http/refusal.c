@@ -23,13 +23,13 @@ static const struct refusal *refusal_in(struct evbuffer *output)
 {
     char line[sizeof "HTTP/1.1 400"] = "";
     evbuffer_copyout(output, line, sizeof line - 1);
-    long code = strtol(line + sizeof "HTTP/1.1", NULL, 10);
+    long code = strtol(line + sizeof "HTTP/1.1", nullptr, 10);
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         if (refusals[i].code == code) {
             return &refusals[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void refusal_reword(struct evbuffer *output)

@@ -47,7 +47,7 @@ const struct route *routes_find(const char *path, struct mapping_input *input)
         const char *field = strchr(route->path, '{');
         if (!field) {
             if (strcmp(path, route->path) == 0) {
-                input->ignored_field = route->flags & ROUTE_IGNORES_USER ? "user" : NULL;
+                input->ignored_field = route->flags & ROUTE_IGNORES_USER ? "user" : nullptr;
                 return route;
             }
         } else if (strncmp(path, route->path, (size_t)(field - route->path)) == 0) {
@@ -56,5 +56,5 @@ const struct route *routes_find(const char *path, struct mapping_input *input)
             return route;
         }
     }
-    return NULL;
+    return nullptr;
 }

@@ -1,7 +1,6 @@
 /* The route table: the path and the methods by which HTTP reaches each RPC. Pure. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "transport/http/mapping.h"
@@ -22,5 +21,5 @@ struct route {
 extern const struct route route_table[];
 extern const size_t route_count;
 
-/* The first that matches, or NULL. Fills in what the path and the route add to `input`. */
+/* The first that matches, or nullptr. Fills in what the path and the route add to `input`. */
 const struct route *routes_find(const char *path, struct mapping_input *input);

@@ -59,7 +59,7 @@ static void fill_page(struct exchange *exchange, const struct page *page)
     }
 }
 
-/* `route` is NULL, or does not take this method. */
+/* `route` is nullptr, or does not take this method. */
 static void refuse_misdirected(struct exchange *exchange, const struct route *route,
                                const char *path)
 {
@@ -112,7 +112,7 @@ static bool admit(const struct exchange *exchange, const struct route *route, st
 static bool read_timeout(const char *header, struct call *call, struct error *error)
 {
     uint32_t timeout_ms = 0;
-    if (!value_from_text(PROTOBUF_C_TYPE_UINT32, text_of(header), &timeout_ms, NULL, error)) {
+    if (!value_from_text(PROTOBUF_C_TYPE_UINT32, text_of(header), &timeout_ms, nullptr, error)) {
         return error_wrap(error, "Firn-Timeout-Ms");
     }
     call_set_timeout(call, timeout_ms);
@@ -156,9 +156,9 @@ static void start_call(struct exchange *exchange, const struct route *route,
 
 static void serve_path(struct exchange *exchange, const char *path)
 {
-    struct mapping_input input = {0};
+    struct mapping_input input = {};
     const struct route *route = routes_find(path, &input);
-    const struct page *page = route ? NULL : pages_find(path);
+    const struct page *page = route ? nullptr : pages_find(path);
     struct error error;
     if (page) {
         fill_page(exchange, page);
@@ -200,7 +200,7 @@ static void on_request(struct evhttp_request *request, void *context)
 static bool start(struct api *api, void **started, struct error *error)
 {
     const struct features *features = api_features(api);
-    *started = NULL;
+    *started = nullptr;
     if (!features->settings->http) {
         return true;
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -58,8 +59,8 @@ static bool read_integer(ProtobufCType type, struct text text, void *value)
     int64_t number = 0;
     for (size_t i = negative; i < text.size; i++) {
         int digit = text.data[i] - '0';
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, negative ? -digit : digit, &number)) {
+        if (digit < 0 || digit > 9 || ckd_mul(&number, number, 10) ||
+            ckd_add(&number, number, negative ? -digit : digit)) {
             return false;
         }
     }

@@ -3,8 +3,6 @@
  * `value` points to protobuf-c's form of `type`. Strings and bytes are put in `arena`. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <jansson.h>
 #include <protobuf-c/protobuf-c.h>
 

@@ -13,13 +13,13 @@
 
 static char *read_file(const char *path, struct error *error)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t capacity = 0;
     FILE *file = fopen(path, "re");
     if (!file || getdelim(&text, &capacity, '\0', file) < 0) {
         error_set(error, STATUS_INVALID_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
         free(text);
-        text = NULL;
+        text = nullptr;
     }
     if (file) {
         fclose(file);
@@ -46,7 +46,7 @@ static char *take_text(BIO *memory)
 
 static nng_tls_config *new_config(nng_tls_mode mode)
 {
-    nng_tls_config *config = NULL;
+    nng_tls_config *config = nullptr;
     nng_tls_config_alloc(&config, mode);
     nng_tls_config_auth_mode(memory_required(config), NNG_TLS_AUTH_MODE_NONE);
     return config;
@@ -69,10 +69,11 @@ static void make_own_identity(struct credentials *credentials)
     BIO *memory = memory_required(BIO_new(BIO_s_mem()));
     PEM_write_bio_X509(memory, certificate);
     credentials->own_certificate = take_text(memory);
-    PEM_write_bio_PrivateKey(memory, key, NULL, NULL, 0, NULL, NULL);
+    PEM_write_bio_PrivateKey(memory, key, nullptr, nullptr, 0, nullptr, nullptr);
     char *key_text = take_text(memory);
     credentials->self_check = new_config(NNG_TLS_MODE_CLIENT);
-    nng_tls_config_own_cert(credentials->self_check, credentials->own_certificate, key_text, NULL);
+    nng_tls_config_own_cert(credentials->self_check, credentials->own_certificate, key_text,
+                            nullptr);
     free_secret(key_text);
     BIO_free(memory);
     X509_free(certificate);
@@ -90,8 +91,8 @@ static bool load_identity(nng_tls_config *config, const struct tls_settings *set
                           struct error *error)
 {
     char *certificate = read_file(settings->cert_file, error);
-    char *key = certificate ? read_file(settings->key_file, error) : NULL;
-    bool loaded = key && accepted(nng_tls_config_own_cert(config, certificate, key, NULL),
+    char *key = certificate ? read_file(settings->key_file, error) : nullptr;
+    bool loaded = key && accepted(nng_tls_config_own_cert(config, certificate, key, nullptr),
                                   "this certificate and key (use RSA or ECDSA)", error);
     free_secret(key);
     free(certificate);
@@ -106,7 +107,7 @@ static bool require_certificates(nng_tls_config *config, const char *ca_file,
         return false;
     }
     char *trusted = memory_format("%s\n%s", authorities, own_certificate);
-    bool loaded = accepted(nng_tls_config_ca_chain(config, trusted, NULL), ca_file, error) &&
+    bool loaded = accepted(nng_tls_config_ca_chain(config, trusted, nullptr), ca_file, error) &&
                   accepted(nng_tls_config_auth_mode(config, NNG_TLS_AUTH_MODE_REQUIRED),
                            "client certificates", error);
     free(trusted);
@@ -118,7 +119,7 @@ static bool require_certificates(nng_tls_config *config, const char *ca_file,
 static bool check_files(const struct tls_settings *settings, struct error *error)
 {
     struct tls *tls = tls_open(settings, "", error);
-    bool usable = tls != NULL;
+    bool usable = tls != nullptr;
     tls_close(tls);
     return usable;
 }

@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include <nng/nng.h>
 #include <nng/supplemental/tls/tls.h>
 

@@ -46,7 +46,7 @@ bool envelope_read(struct call *call, struct text bytes)
         return refuse_size(call, body.size);
     }
     call->request = call_unpack(call, call->rpc->request, body);
-    return call->request != NULL;
+    return call->request != nullptr;
 }
 
 static Firn__V1__Reply failure_of(const struct call *call)

@@ -1,7 +1,6 @@
 /* The envelope that carries a call over nng (firn/v1/envelope.proto). No sockets; any thread. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -93,7 +93,7 @@ static void send_reply(struct call *call)
     size_t on_pipe = account->unsent_bytes;
     size_t in_all = *exchange->total;
     if (backlog_is_full(on_pipe, in_all)) {
-        call->response = NULL;
+        call->response = nullptr;
         backlog_refuse(&call->error);
     }
     if (backlog_is_full(on_pipe / 2, in_all / 2)) {
@@ -102,7 +102,7 @@ static void send_reply(struct call *call)
         return;
     }
     size_t size = envelope_size(call);
-    nng_msg *reply = NULL;
+    nng_msg *reply = nullptr;
     nng_msg_alloc(&reply, size);
     envelope_write(call, nng_msg_body(memory_required(reply)));
     call_destroy(call);

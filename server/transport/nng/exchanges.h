@@ -8,8 +8,6 @@
  * Waiting calls are bounded by the API. Unsent replies are bounded here, in size and in time. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <nng/nng.h>
 
 #include "api/api.h"

@@ -46,7 +46,7 @@ static bool claim_address(struct port *port, const struct features *features, co
                           struct error *error)
 {
     port->tls = strcmp(url->u_scheme, "tls+tcp") == 0;
-    long number = strtol(url->u_port, NULL, 10);
+    long number = strtol(url->u_port, nullptr, 10);
     if ((!port->tls && strcmp(url->u_scheme, "tcp") != 0) || number < 1 || number > UINT16_MAX) {
         return false;
     }
@@ -155,8 +155,8 @@ bool port_is_wedged(const struct port *port, nng_tls_config *client_tls)
     if (port->tls) {
         nng_stream_dialer_set_ptr(dialer, NNG_OPT_TLS_CONFIG, client_tls);
     }
-    nng_aio *aio = NULL;
-    nng_aio_alloc(&aio, NULL, NULL);
+    nng_aio *aio = nullptr;
+    nng_aio_alloc(&aio, nullptr, nullptr);
     nng_aio_set_timeout(memory_required(aio), STEP_TIMEOUT_MS);
     nng_stream_dialer_dial(dialer, aio);
     nng_aio_wait(aio);

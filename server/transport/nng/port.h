@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include <nng/nng.h>
 #include <nng/supplemental/tls/tls.h>

@@ -5,8 +5,6 @@
  * such a connection does not reach the socket, the daemon is unready until it listens again. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <nng/nng.h>
 
 #include "api/api.h"
@@ -14,7 +12,7 @@
 
 struct ports;
 
-/* Never NULL, and not listening yet. */
+/* Never nullptr, and not listening yet. */
 struct ports *ports_create(struct api *api, nng_socket socket);
 bool ports_listen(struct ports *ports, struct error *error);
 

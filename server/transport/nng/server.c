@@ -36,7 +36,7 @@ struct server {
 };
 
 /* nng sizes its pools by the host's cores, whatever the container's quota. */
-static void cap_threads(void)
+static void cap_threads()
 {
 #if NNG_MAJOR_VERSION == 1 && NNG_MINOR_VERSION >= 7
     nng_init_set_parameter(NNG_INIT_MAX_TASK_THREADS, 4);
@@ -52,7 +52,7 @@ static void cap_threads(void)
  * when it is first used, and they inherit the caller's policy. */
 static int open_socket(nng_socket *socket)
 {
-    const struct sched_param no_priority = {0};
+    const struct sched_param no_priority = {};
     bool is_default = sched_getscheduler(0) == SCHED_OTHER;
     if (is_default) {
         sched_setscheduler(0, SCHED_BATCH, &no_priority);
@@ -68,7 +68,7 @@ static int open_socket(nng_socket *socket)
 /* nng does not show a pipe's descriptor, so this is the highest there would be with no gaps, or a
  * bound on it when plenty are free. The lowest free one would not do: one gap hides a full table.
  */
-static int highest_descriptor(void)
+static int highest_descriptor()
 {
     int limit = (int)MIN(sysconf(_SC_OPEN_MAX), INT32_MAX);
     int unused = 0;
@@ -86,9 +86,8 @@ static int highest_descriptor(void)
     return limit - 1 - unused;
 }
 
-static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
+static void on_connected(nng_pipe pipe, nng_pipe_ev, void *context)
 {
-    (void)event;
     struct server *server = context;
     ports_count_arrival(server->ports, pipe);
     series_add(server->gauge, 1);
@@ -105,9 +104,8 @@ static void on_connected(nng_pipe pipe, nng_pipe_ev event, void *context)
 }
 
 /* Also for a connection that was refused above. */
-static void on_disconnected(nng_pipe pipe, nng_pipe_ev event, void *context)
+static void on_disconnected(nng_pipe, nng_pipe_ev, void *context)
 {
-    (void)pipe, (void)event;
     struct server *server = context;
     ports_count_departure(server->ports);
     server->connections--;
@@ -129,7 +127,7 @@ static void stop(void *context)
 static bool start(struct api *api, void **result, struct error *error)
 {
     const struct settings *settings = api_features(api)->settings;
-    *result = NULL;
+    *result = nullptr;
     if (settings->listen.count == 0) {
         return true;
     }
@@ -162,9 +160,8 @@ static bool reload(void *context, struct error *error)
 }
 
 /* The API itself tells nng callers to go elsewhere. Closing a listener would cut calls short. */
-static void drain(void *context)
+static void drain(void *)
 {
-    (void)context;
 }
 
 const struct transport_type nng_transport = {start, reload, drain, stop};

@@ -20,7 +20,8 @@ typedef void transfer(nng_stream *stream, nng_aio *aio);
 
 static transfer *real_send, *real_recv;
 
-__attribute__((constructor)) static void find_real_functions(void)
+[[gnu::constructor]]
+static void find_real_functions()
 {
     real_send = memory_required(dlsym(RTLD_NEXT, "nng_stream_send"));
     real_recv = memory_required(dlsym(RTLD_NEXT, "nng_stream_recv"));
@@ -35,13 +36,15 @@ static void fail_if_refused(nng_aio *aio)
     }
 }
 
-__attribute__((visibility("default"))) void nng_stream_send(nng_stream *stream, nng_aio *aio)
+[[gnu::visibility("default")]]
+void nng_stream_send(nng_stream *stream, nng_aio *aio)
 {
     real_send(stream, aio);
     fail_if_refused(aio);
 }
 
-__attribute__((visibility("default"))) void nng_stream_recv(nng_stream *stream, nng_aio *aio)
+[[gnu::visibility("default")]]
+void nng_stream_recv(nng_stream *stream, nng_aio *aio)
 {
     real_recv(stream, aio);
     fail_if_refused(aio);
