@@ -3,8 +3,7 @@
 # Debian 13, because nng can limit its threads only from 1.7 on. An older one starts more than one
 # for each of the node's cores, whatever the container's quota.
 FROM gcc:16-trixie AS build
-RUN echo 'deb http://deb.debian.org/debian trixie-backports main' \
-        >/etc/apt/sources.list.d/backports.list \
+RUN sed -i 's/trixie-updates/& trixie-backports/' /etc/apt/sources.list.d/debian.sources \
     && apt-get update \
     && apt-get install -y --no-install-recommends --target-release trixie-backports cmake
 RUN apt-get install -y --no-install-recommends \

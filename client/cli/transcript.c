@@ -42,7 +42,8 @@ void transcript_load(struct transcript *transcript, const firn_claim *claim)
         unsigned long exit_code = strtoul(at, &at, 10);
         size_t output_size = strtoul(at, &at, 10);
         bool truncated = strtoul(at, &at, 10);
-        if (*at++ == '\n' && exit_code <= 255 && output_size <= (size_t)(end - at)) {
+        bool has_newline = *at++ == '\n';
+        if (has_newline && exit_code <= 255 && output_size <= (size_t)(end - at)) {
             transcript->exit_code = (int)exit_code;
             transcript->truncated = truncated;
             append(transcript, STREAM_OUTPUT, at, output_size);

@@ -25,37 +25,37 @@
 
 /* clang-format off */
 const struct rpc rpc_table[] = {
-    {"Ids", "NextSnowflakes", PAIR(next_snowflakes), USE, handle_ids_next_snowflakes, ANY_THREAD},
-    {"Ids", "NextIds", PAIR(next_ids), USE, handle_ids_next_ids, ANY_THREAD},
-    {"Ids", "NextSnowflakeRuns", PAIR(next_snowflake_runs), USE, handle_ids_next_snowflake_runs, ANY_THREAD},
-    {"Ids", "NextTextRuns", PAIR(next_text_runs), USE, handle_ids_next_text_runs, ANY_THREAD},
-    {"Ids", "Decode", PAIR(decode), USE, handle_ids_decode, ON_LOOP},
-    {"Ids", "GetSpan", PAIR(get_span), USE, handle_ids_get_span, ANY_THREAD},
+    {"Ids", "NextSnowflakes", PAIR(next_snowflakes), handle_ids_next_snowflakes, USE, ANY_THREAD},
+    {"Ids", "NextIds", PAIR(next_ids), handle_ids_next_ids, USE, ANY_THREAD},
+    {"Ids", "NextSnowflakeRuns", PAIR(next_snowflake_runs), handle_ids_next_snowflake_runs, USE, ANY_THREAD},
+    {"Ids", "NextTextRuns", PAIR(next_text_runs), handle_ids_next_text_runs, USE, ANY_THREAD},
+    {"Ids", "Decode", PAIR(decode), handle_ids_decode, USE, ON_LOOP},
+    {"Ids", "GetSpan", PAIR(get_span), handle_ids_get_span, USE, ANY_THREAD},
 
-    {"Requests", "Begin", PAIR(begin), USE, handle_requests_begin, ON_LOOP},
-    {"Requests", "Complete", PAIR(complete), USE, handle_requests_complete, ON_LOOP},
-    {"Requests", "Abort", PAIR(abort), USE, handle_requests_abort, ON_LOOP},
-    {"Requests", "Extend", PAIR(extend), USE, handle_requests_extend, ON_LOOP},
-    {"Requests", "Inspect", PAIR(inspect), USE, handle_requests_inspect, ON_LOOP},
-    {"Requests", "Batch", PAIR(batch), USE, handle_requests_batch, ON_LOOP},
-    {"Requests", "IssueIds", PAIR(issue_ids), USE, handle_requests_issue_ids, ON_LOOP},
+    {"Requests", "Begin", PAIR(begin), handle_requests_begin, USE, ON_LOOP},
+    {"Requests", "Complete", PAIR(complete), handle_requests_complete, USE, ON_LOOP},
+    {"Requests", "Abort", PAIR(abort), handle_requests_abort, USE, ON_LOOP},
+    {"Requests", "Extend", PAIR(extend), handle_requests_extend, USE, ON_LOOP},
+    {"Requests", "Inspect", PAIR(inspect), handle_requests_inspect, USE, ON_LOOP},
+    {"Requests", "Batch", PAIR(batch), handle_requests_batch, USE, ON_LOOP},
+    {"Requests", "IssueIds", PAIR(issue_ids), handle_requests_issue_ids, USE, ON_LOOP},
 
-    {"Buckets", "Take", PAIR(take), USE, handle_buckets_take, ON_LOOP},
-    {"Buckets", "Get", TYPE(get_bucket_request), TYPE(bucket), USE, handle_buckets_get, ON_LOOP},
-    {"Buckets", "Adjust", TYPE(adjust_bucket_request), TYPE(bucket), ADMIN, handle_buckets_adjust, ON_LOOP},
-    {"Buckets", "Restore", TYPE(restore_bucket_request), TYPE(bucket), ADMIN, handle_buckets_restore, ON_LOOP},
+    {"Buckets", "Take", PAIR(take), handle_buckets_take, USE, ON_LOOP},
+    {"Buckets", "Get", TYPE(get_bucket_request), TYPE(bucket), handle_buckets_get, USE, ON_LOOP},
+    {"Buckets", "Adjust", TYPE(adjust_bucket_request), TYPE(bucket), handle_buckets_adjust, ADMIN, ON_LOOP},
+    {"Buckets", "Restore", TYPE(restore_bucket_request), TYPE(bucket), handle_buckets_restore, ADMIN, ON_LOOP},
 
-    {"States", "Create", TYPE(create_state_request), TYPE(state_change), USE, handle_states_create, ON_LOOP},
-    {"States", "Get", TYPE(get_state_request), TYPE(state), USE, handle_states_get, ON_LOOP},
-    {"States", "Transition", TYPE(transition_request), TYPE(state_change), USE, handle_states_transition, ON_LOOP},
+    {"States", "Create", TYPE(create_state_request), TYPE(state_change), handle_states_create, USE, ON_LOOP},
+    {"States", "Get", TYPE(get_state_request), TYPE(state), handle_states_get, USE, ON_LOOP},
+    {"States", "Transition", TYPE(transition_request), TYPE(state_change), handle_states_transition, USE, ON_LOOP},
 
-    {"Counters", "Create", TYPE(create_counter_request), TYPE(counter), ADMIN, handle_counters_create, ON_LOOP},
-    {"Counters", "Raise", TYPE(raise_counter_request), TYPE(counter), ADMIN, handle_counters_raise, ON_LOOP},
-    {"Counters", "Get", TYPE(get_counter_request), TYPE(counter), USE, handle_counters_get, ON_LOOP},
-    {"Counters", "List", PAIR(list_counters), USE, handle_counters_list, ON_LOOP},
+    {"Counters", "Create", TYPE(create_counter_request), TYPE(counter), handle_counters_create, ADMIN, ON_LOOP},
+    {"Counters", "Raise", TYPE(raise_counter_request), TYPE(counter), handle_counters_raise, ADMIN, ON_LOOP},
+    {"Counters", "Get", TYPE(get_counter_request), TYPE(counter), handle_counters_get, USE, ON_LOOP},
+    {"Counters", "List", PAIR(list_counters), handle_counters_list, USE, ON_LOOP},
 
-    {"Daemon", "GetStatus", PAIR(get_status), USE, handle_daemon_get_status, ON_LOOP},
-    {"Daemon", "ListSlots", PAIR(list_slots), USE, handle_daemon_list_slots, ON_LOOP},
+    {"Daemon", "GetStatus", PAIR(get_status), handle_daemon_get_status, USE, ON_LOOP},
+    {"Daemon", "ListSlots", PAIR(list_slots), handle_daemon_list_slots, USE, ON_LOOP},
 };
 /* clang-format on */
 

@@ -27,7 +27,7 @@ static bool read_bytes(const char *path, char *bytes, struct error *error)
         return error_set(error, STATUS_INVALID_ARGUMENT,
                          "it is UTF-16 or binary; save it as UTF-8");
     }
-    bytes[size] = '\0';
+    bytes[size] = '\0'; // NOLINT(clang-analyzer-security.ArrayBound): checked above
     return true;
 }
 

@@ -26,10 +26,10 @@ const char *period_restart_name(enum restart restart)
 
 bool period_parse_restart(struct text name, enum restart *restart)
 {
-    for (enum restart i = 0; i < (enum restart)RESTART_COUNT; i++) {
+    for (size_t i = 0; i < RESTART_COUNT; i++) {
         if (strlen(restarts[i].name) == name.size &&
             strncasecmp(restarts[i].name, name.data, name.size) == 0) {
-            *restart = i;
+            *restart = (enum restart)i;
             return true;
         }
     }

@@ -13,9 +13,10 @@
 enum {
     MAX_BLOCKS = 32,
     DEMAND_WINDOW_MS = 60000,
-    STOCK_SECONDS = 600,
     RETRY_MS = 250, /* after an order has failed */
 };
+
+static constexpr double STOCK_SECONDS = 600;
 
 /* The numbers of one period. */
 struct stock {

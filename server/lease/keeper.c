@@ -4,8 +4,9 @@
 #include <math.h>
 #include <sys/param.h>
 
+static constexpr double RESERVE_SECONDS = 600;
+
 enum {
-    RESERVE_SECONDS = 600,
     GROW_INTERVAL_MS = 500,
     SHRINK_INTERVAL_MS = 15000,
     /* Counting free slots reads the whole pool. It is urgent only while we hold extra ones. */

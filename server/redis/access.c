@@ -98,8 +98,11 @@ bool access_login(const struct access *access, enum peer peer, struct arena *are
         return error_set(error, STATUS_INVALID_ARGUMENT,
                          "both a password and %spassword_file are set; keep one", prefix);
     }
-    if (file && !(login->password = secret_file_read(file, arena, error))) {
-        return error_wrap(error, "%spassword_file", prefix);
+    if (file) {
+        login->password = secret_file_read(file, arena, error);
+        if (!login->password) {
+            return error_wrap(error, "%spassword_file", prefix);
+        }
     }
     return !login->username || login->password ||
            error_set(error, STATUS_INVALID_ARGUMENT,

@@ -145,9 +145,9 @@ static void on_event(struct bufferevent *stream, short events, void *context)
 static bool greet(struct dial *dial, int fd)
 {
     const struct access *access = dial->access;
-    SSL *session = nullptr;
-    if (access->tls &&
-        !(session = access_tls_session(access, dial->endpoint->host, &dial->error))) {
+    SSL *session =
+        access->tls ? access_tls_session(access, dial->endpoint->host, &dial->error) : nullptr;
+    if (access->tls && !session) {
         return false;
     }
     event_free(dial->connecting);

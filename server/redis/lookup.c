@@ -112,9 +112,12 @@ struct lookup *lookup_start(struct event_base *base, const struct redis_endpoint
         resolve_path(endpoint->host, &lookup->addresses);
     } else if (!lookup_is_needed(endpoint)) {
         resolve_host(endpoint, &lookup->addresses);
-    } else if ((lookup->fd = start_thread(endpoint)) < 0) {
-        error_set(&lookup->addresses.error, STATUS_UNAVAILABLE, "cannot look up the name: %s",
-                  strerror(errno));
+    } else {
+        lookup->fd = start_thread(endpoint);
+        if (lookup->fd < 0) {
+            error_set(&lookup->addresses.error, STATUS_UNAVAILABLE, "cannot look up the name: %s",
+                      strerror(errno));
+        }
     }
 
     lookup->answered = memory_required(

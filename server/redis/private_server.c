@@ -40,8 +40,9 @@ struct private_redis {
 
 static bool refuse(struct error *error, const char *action, const char *path)
 {
-    return error_set(error, STATUS_FAILED_PRECONDITION, "cannot %s the data directory: %s: %s",
-                     action, strerror(errno), path);
+    error_set(error, STATUS_FAILED_PRECONDITION, "cannot %s the data directory: %s: %s", action,
+              strerror(errno), path);
+    return false;
 }
 
 static bool make_directories(const char *data_dir, struct error *error)
@@ -173,7 +174,8 @@ static bool explain_exit(const struct private_redis *server, int status, struct 
                          "Ubuntu, install the package redis-server");
     }
     char line[300], last_line[sizeof line] = "";
-    FILE *log = fdopen(openat(server->directory, LOG_NAME, O_RDONLY | O_CLOEXEC), "r");
+    int fd = openat(server->directory, LOG_NAME, O_RDONLY | O_CLOEXEC);
+    FILE *log = fd >= 0 ? fdopen(fd, "r") : nullptr;
     while (log && fgets(line, sizeof line, log)) {
         struct text text = text_trim(text_of(line));
         if (text.size > 0) {

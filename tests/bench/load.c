@@ -144,8 +144,10 @@ static unsigned receive(const struct load *load, struct connection *connection)
     struct piece *piece = &connection->piece;
     while (at < end) {
         size_t left = (size_t)(end - at);
-        if (piece->size == 0 &&
-            (*piece = load->protocol->read(&connection->state, at, left)).size == 0) {
+        if (piece->size == 0) {
+            *piece = load->protocol->read(&connection->state, at, left);
+        }
+        if (piece->size == 0) {
             break;
         }
         if (piece->failed) {
@@ -228,7 +230,8 @@ static void run(struct load *load, int poller)
 
 static void read_arguments(struct load *load, int argc, char **argv)
 {
-    if (argc != 10 || !(load->protocol = protocol_find(argv[1]))) {
+    load->protocol = argc == 10 ? protocol_find(argv[1]) : nullptr;
+    if (!load->protocol) {
         errx(2, "usage: see the top of load.c");
     }
     load->port = (uint16_t)strtoul(argv[2], nullptr, 10);

@@ -140,7 +140,7 @@ int main()
     static char line[1 << 16];
     while (fgets(line, sizeof line, stdin)) {
         char *words[MOST_WORDS + 1] = {}, *rest = line;
-        line[strcspn(line, "\n")] = '\0';
+        *strchrnul(line, '\n') = '\0';
         for (size_t i = 0; i < MOST_WORDS && rest; i++) {
             words[i] = strsep(&rest, "\t");
         }

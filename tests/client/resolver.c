@@ -17,12 +17,12 @@ void resolver_set(const char *answer)
     pthread_mutex_unlock(&mutex);
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 [[gnu::visibility("default")]]
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                 struct addrinfo **found)
 {
-    typeof(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
+    auto real = (typeof(&getaddrinfo))dlsym(RTLD_NEXT, "getaddrinfo");
     if (!name || strcmp(name, "daemons.test") != 0 || hints->ai_flags & AI_NUMERICHOST) {
         return real(name, service, hints, found);
     }

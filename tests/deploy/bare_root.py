@@ -1,5 +1,5 @@
 """Builds and installs Firn in Debian roots that hold nothing else. It is slow, so it runs only when
-named, as root:
+named, as root and with micromamba:
 
     python3 -m pytest tests/deploy/bare_root.py
 
@@ -24,19 +24,51 @@ UNIT = "usr/lib/systemd/system/firnd.service"
 INSTALL = "apt-get update && apt-get install -y --no-install-recommends"
 
 
-def fresh_root(name, image):
-    """A copy of the root that debootstrap makes for an image such as debian:trixie-slim."""
-    suite = re.match(r"debian:([a-z]+)", image)[1]
+def bootstrap(suite):
+    """What debootstrap makes, with apt's sources where Debian's images keep them."""
     if not (ROOTS / suite).exists():
         mirrors = run("apt-get", "indextargets", "--format=$(REPO_URI)", "Label: Debian").stdout
         assert mirrors, "apt knows no Debian mirror; run apt-get update"
-        partial = ROOTS / "partial"
+        partial, mirror = ROOTS / "partial", mirrors.split()[0]
         shutil.rmtree(partial, ignore_errors=True)
-        run("debootstrap", "--variant=minbase", suite, partial, mirrors.split()[0], timeout=None)
+        run("debootstrap", "--variant=minbase", suite, partial, mirror, timeout=None)
+        (partial / "etc/apt/sources.list").unlink()
+        (partial / "etc/apt/sources.list.d/debian.sources").write_text(
+            f"Types: deb\nURIs: {mirror}\nSuites: {suite} {suite}-updates\nComponents: main\n"
+        )
         partial.rename(ROOTS / suite)
+    return ROOTS / suite
+
+
+def add_gcc(root, version):
+    """conda-forge's build stands in for the gcc image's, and is pointed at the root's libraries."""
+    source = ["--override-channels", "-c", "conda-forge", f"gxx_impl_linux-64={version}"]
+    place = ["--prefix", root / "opt/gcc", "--relocate-prefix", "/opt/gcc", "--always-copy"]
+    run("micromamba", "create", "--yes", *place, *source, timeout=None)
+    flags = "--sysroot=/ -idirafter /usr/include/x86_64-linux-gnu -B/usr/lib/x86_64-linux-gnu"
+    for name in ("cc", "c++"):
+        wrapper = root / "usr/local/bin" / name
+        compiler = f"/opt/gcc/bin/x86_64-conda-linux-gnu-{name}"
+        wrapper.write_text(f'#!/bin/sh\nexec {compiler} {flags} "$@"\n')
+        wrapper.chmod(0o755)
+
+
+def fresh_root(name, image):
+    """A stand-in for an image such as debian:trixie-slim or gcc:16-trixie."""
+    gcc, suite = re.match(r"(?:debian:|gcc:(\d+)-)([a-z]+)", image).groups()
     shutil.rmtree(ROOTS / name, ignore_errors=True)
-    run("cp", "--archive", ROOTS / suite, ROOTS / name, timeout=None)
+    run("cp", "--archive", bootstrap(suite), ROOTS / name, timeout=None)
+    if gcc:
+        add_gcc(ROOTS / name, gcc)
     return ROOTS / name
+
+
+def root_with_compiler(name):
+    """The Dockerfile up to its first RUN, which leaves GCC and CMake and no library."""
+    (_, image), (_, add_cmake), *_ = dockerfile.stages()[0]
+    root = fresh_root(name, image)
+    shell(root, add_cmake)
+    return root
 
 
 def inside(root, script, **variables):
@@ -113,10 +145,10 @@ def test_the_image_serves_ids(lab, stages):
 
 
 def test_the_package_serves_ids_to_outside_programs(lab, stages):
-    root = fresh_root("package", dockerfile.stages()[0][0][1])
+    root = root_with_compiler("package")
     copy("--from=build /build/*.deb /tmp/", root, stages)
     shell(root, f"{INSTALL} /tmp/*.deb")
-    shell(root, f"{INSTALL} gcc libc6-dev pkg-config cmake make")
+    shell(root, f"{INSTALL} libc6-dev pkg-config make")
     shutil.copytree(build.ROOT / "tests" / "deploy" / "outside", root / "outside")
     shutil.copy(build.ROOT / "client" / "examples" / "c" / "ids.c", root / "outside")
     shell(root, "cd /outside; cc ids.c $(pkg-config --cflags --libs firn) -o with-pkg-config")
@@ -141,7 +173,7 @@ def test_the_package_serves_ids_to_outside_programs(lab, stages):
 @pytest.fixture(scope="module")
 def readme_root():
     """A root with git, and a clone in /firn."""
-    root = fresh_root("readme", dockerfile.stages()[0][0][1])
+    root = root_with_compiler("readme")
     clone_into(root / "origin")
     shell(root, f"{INSTALL} git; git clone file:///origin /firn")
     return root

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include "base/memory.h"
 #include "observe/log.h"
 
 static char text[1 << 16];
@@ -15,7 +16,7 @@ static int real_stderr;
 static void start_capture(const char *level, const char *format)
 {
     log_configure(level, format, "pod-1");
-    captured = tmpfile();
+    captured = memory_required(tmpfile());
     real_stderr = dup(STDERR_FILENO);
     dup2(fileno(captured), STDERR_FILENO);
 }
@@ -25,7 +26,7 @@ static int end_capture()
 {
     dup2(real_stderr, STDERR_FILENO);
     close(real_stderr);
-    rewind(captured);
+    assert_int_equal(fseek(captured, 0, SEEK_SET), 0);
     text[fread(text, 1, sizeof text - 1, captured)] = '\0';
     fclose(captured);
     int lines = 0;

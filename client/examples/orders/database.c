@@ -18,7 +18,9 @@ static FILE *open_locked(const char *path, int lock)
 static enum lookup scan(FILE *file, enum column column, const char *value, struct row *found)
 {
     struct row row;
-    rewind(file);
+    if (fseek(file, 0, SEEK_SET) != 0) {
+        return LOOKUP_FAILED;
+    }
     while (fscanf(file, " %255[^\t]\t%255[^\t]\t%511[^\n]", row.request_id, row.fingerprint,
                   row.response) == 3) {
         if (strcmp(column == BY_REQUEST_ID ? row.request_id : row.fingerprint, value) == 0) {
@@ -48,7 +50,7 @@ bool database_insert(const char *path, struct row *row)
     }
     enum lookup lookup = scan(file, BY_REQUEST_ID, row->request_id, row);
     bool stored = lookup == LOOKUP_FOUND;
-    if (lookup == LOOKUP_MISSING) {
+    if (lookup == LOOKUP_MISSING && fseek(file, 0, SEEK_END) == 0) {
         stored =
             fprintf(file, "%s\t%s\t%s\n", row->request_id, row->fingerprint, row->response) > 0 &&
             fflush(file) == 0 && fsync(fileno(file)) == 0;

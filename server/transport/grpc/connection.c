@@ -1,5 +1,6 @@
 #include "transport/grpc/connection.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -80,6 +81,7 @@ static bool send_frames(struct connection *connection)
     const uint8_t *frame;
     while (!is_congested(connection) &&
            (frame_size = nghttp2_session_mem_send(connection->channel.http2, &frame)) > 0) {
+        assert((size_t)frame_size <= sizeof gathered);
         if (size + (size_t)frame_size > sizeof gathered) {
             write_bytes(connection, gathered, size);
             size = 0;
