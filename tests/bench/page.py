@@ -24,7 +24,12 @@ def hardware():
     redis = re.search(r"v=(\S+)", run(build.redis_server(), "--version").stdout)[1]
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
     cores = len(os.sched_getaffinity(0))
-    return f"{cores} cores of {cpu[1] if cpu else platform.machine()}, {system}, Redis {redis}"
+    found = max(build.directory().glob("CMakeFiles/*/CMakeCCompiler.cmake"), key=os.path.getmtime)
+    compiler = dict(re.findall(r'set\(CMAKE_C_COMPILER_(ID|VERSION) "(.*)"', found.read_text()))
+    return (
+        f"{cores} cores of {cpu[1] if cpu else platform.machine()}, {system}, "
+        f"{compiler['ID']} C {compiler['VERSION']}, Redis {redis}"
+    )
 
 
 def table(findings):
