@@ -6,8 +6,6 @@ local own_age = tonumber(ARGV[2])
 local witness_seen, witness_writer, witness_names = ARGV[3]:match("(%d+) (%S+) (%S*)$")
 -- If given, the missing are written off, provided that this many are still online.
 local remaining = tonumber(ARGV[4])
--- A replica that the witness saw this lately came back while the caller was not looking.
-local RECENT_MS = 30000
 
 if run_id == "-" then
   return {}
@@ -29,7 +27,8 @@ end
 if witness_writer then
   local time = redis.call("TIME")
   local age = time[1] * 1000 + time[2] / 1000 - witness_seen
-  if not forgiven or age < RECENT_MS then
+  -- If the witness has seen them since the caller last looked, they came back meanwhile.
+  if not forgiven or age <= own_age then
     add(witness_writer, witness_names, age)
   end
 end

@@ -127,7 +127,7 @@ def test_a_replica_that_another_daemon_has_just_seen_is_not_written_off(lab, sec
     script = "".join((ROOT / f"server/redis/{n}.lua").read_text() for n in ("replicas", "roll"))
     roll = f"{client.info()['run_id']} 1234567,"
     witness = f"1 {(client.time()[0] - seconds_ago) * 1000} {roll}"
-    assert client.eval(script, 0, roll, 0, witness, 0)[0] == awaited
+    assert client.eval(script, 0, roll, 5000, witness, 0)[0] == awaited
 
 
 def test_a_replica_that_has_only_just_started_can_be_promoted(lab):
