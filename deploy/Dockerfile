@@ -6,7 +6,7 @@ FROM gcc:16-trixie AS build
 RUN sed -i 's/trixie-updates/& trixie-backports/' /etc/apt/sources.list.d/debian.sources \
     && apt-get update \
     && apt-get install -y --no-install-recommends cmake/trixie-backports
-RUN apt-get install -y --no-install-recommends \
+RUN apt-get update && apt-get install -y --no-install-recommends \
         libc6-dev ninja-build pkg-config dpkg-dev file protobuf-compiler \
         protobuf-c-compiler libprotobuf-c-dev libnng-dev libmbedtls-dev libhiredis-dev \
         libconfig-dev libevent-dev libnghttp2-dev libssl-dev libjansson-dev
