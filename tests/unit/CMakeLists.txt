@@ -17,5 +17,7 @@ foreach(source ${programs})
     string(REGEX REPLACE "_test$" "" module ${program})
     foreach(case ${cases})
         add_test(NAME ${module}.${case} COMMAND ${program} ${case})
+        # TSan's pause before an exit would outlast the watchdog's alarm.
+        set_property(TEST ${module}.${case} PROPERTY ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
     endforeach()
 endforeach()
