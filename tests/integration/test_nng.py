@@ -139,7 +139,7 @@ def test_calls_that_wait_for_redis_leave_contexts_for_the_others(lab):
 def test_large_requests_that_wait_cannot_fill_the_memory(lab):
     daemon = lab.daemon(lab.redis(), {"layout": "js53", "max_slots": 1})  # a batch takes 0.8 s
     request = message("NextIdsRequest")(kind="time", count=100_000, user="x" * 1_000_000)
-    frame = daemon.nng.frame(envelope("Ids.NextIds", request))
+    frame = daemon.nng.frame(envelope("Ids.NextIds", request, timeout_ms=30000))
     with daemon.nng.connect() as sock:
         for _ in range(160):
             sock.sendall(frame)
