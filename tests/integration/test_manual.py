@@ -30,6 +30,7 @@ def dead_links(page):
 def test_every_relative_link_and_anchor_resolves():
     pages = [*build.ROOT.glob("*.md")]
     pages += [page for folder in FOLDERS for page in (build.ROOT / folder).rglob("*.md")]
+    pages = [page for page in pages if "node_modules" not in page.parts]
     assert build.ROOT / "docs" / "runbook.md" in pages
     assert [(str(page), link) for page in pages for link in dead_links(page)] == []
 
